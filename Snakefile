@@ -1,7 +1,8 @@
-"""TRACE, from audio to tables. Rules only wire paths: each runs a module of trace_audio.steps."""
+"""TRACE, from audio to tables. Rules only wire paths: each runs a module of trace_audio.pipeline.steps."""
 
-from trace_audio.planning.launch import Launch
-from trace_audio.results import SCORE_FILES, TABLES
+from trace_audio.pipeline.planning.launch import Launch
+from trace_audio.results import SCORE_FILES
+from trace_audio.results import TABLES
 
 launch = Launch(workflow)
 settings, results = launch.config, launch.results

@@ -17,15 +17,15 @@ import soxr
 from scipy.stats import chi2
 
 from trace_audio import load_detector, metrics
-from trace_audio.channel import Channel, degrade
-from trace_audio.detector import Detector
-from trace_audio.examples import shard_examples
-from trace_audio.extended import EDITS, Cues, fit
-from trace_audio.extended_method import threshold_for
-from trace_audio.features import Example
+from trace_audio.augment.channel import Channel, degrade
+from trace_audio.augment.splice import splice_throughout
+from trace_audio.methods.detector import Detector
+from trace_audio.methods.extended import EDITS, Cues, fit
+from trace_audio.methods.extended.method import threshold_for
+from trace_audio.methods.inputs import Example
+from trace_audio.methods.verdict import ALARMS_PER_HOUR
+from trace_audio.pipeline.examples import shard_examples
 from trace_audio.results import Results
-from trace_audio.splice import splice_throughout
-from trace_audio.verdict import ALARMS_PER_HOUR
 from trace_audio.windows import RATE
 
 TEST_SETS = ("rebuild-eval", "words-eval", "partialedit-sample")

@@ -23,9 +23,9 @@ import transformers
 from extraction_baselines import Transformers, write_bytes
 
 from trace_audio import store
-from trace_audio.checkpoints import fetch, locate
-from trace_audio.encoder import Encoder
-from trace_audio.extract import write_shard
+from trace_audio.encoders.checkpoints import fetch, locate
+from trace_audio.encoders.packed import Encoder
+from trace_audio.pipeline.extraction import write_shard
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS, LAGS, RATE, segments
 
@@ -111,8 +111,8 @@ def whisper(args):
 
 OURS_FRESH = """
 import sys, numpy
-from trace_audio.checkpoints import fetch
-from trace_audio.encoder import Encoder
+from trace_audio.encoders.checkpoints import fetch
+from trace_audio.encoders.packed import Encoder
 from trace_audio.settings import EncoderSettings
 model, device = sys.argv[1:]
 settings = EncoderSettings(model=model, precision="fp32" if device == "cpu" else "reduced")

@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from trace_audio import audio, fusion, metrics, statistics
-from trace_audio.checkpoints import fetch
-from trace_audio.encoder import Encoder
+from trace_audio import metrics, statistics
+from trace_audio.audio import clips as audio
+from trace_audio.encoders.checkpoints import fetch
+from trace_audio.encoders.packed import Encoder
+from trace_audio.methods.paper import fusion
 from trace_audio.settings import EncoderSettings, FusionSettings, StatisticSettings
 from trace_audio.windows import frame_count
 

@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 import transformers
 
-from trace_audio.audio import Clip
+from trace_audio.audio.clips import Clip
 from trace_audio.windows import RATE
 
 LONG_SECONDS = 180

@@ -15,11 +15,11 @@ import pandas as pd
 import yaml
 
 from trace_audio import store
-from trace_audio.checkpoints import Checkpoint
 from trace_audio.config import load_config
-from trace_audio.localisation import frame_labels
-from trace_audio.planning import scan
-from trace_audio.planning.plan import make_plan
+from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.metrics.localisation import frame_labels
+from trace_audio.pipeline.planning import scan
+from trace_audio.pipeline.planning.plan import make_plan
 from trace_audio.results import Results, clips
 from trace_audio.windows import LAGS, RATE, cuts
 

@@ -14,7 +14,8 @@ from generated import generate
 from sklearn.metrics import roc_auc_score, roc_curve
 from timing import timed
 
-from trace_audio import fusion, statistics
+from trace_audio import statistics
+from trace_audio.methods.paper import fusion
 from trace_audio.settings import FusionSettings
 from trace_audio.tracks import Tracks
 from trace_audio.windows import frame_count
@@ -26,7 +27,14 @@ def all_statistics(count: int) -> None:
     """The rule `statistics`, start-up and Parquet included, against a loop over embeddings."""
     with TemporaryDirectory() as folder:
         results = generate(Path(folder), {"set": (count, 3.5)}, {"large": LAYERS - 1})
-        step = "trace_audio.steps", "statistics", results.root, os.cpu_count(), "set", "large"
+        step = (
+            "trace_audio.pipeline.steps",
+            "statistics",
+            results.root,
+            os.cpu_count(),
+            "set",
+            "large",
+        )
         with ThreadPoolExecutor(1) as pool:
             job, memory = pool.submit(timed, sys.executable, "-m", *step), 0.0
             while not job.done():

@@ -12,7 +12,7 @@ import pandas as pd
 import soundfile
 import yaml
 
-from trace_audio.splice import splice
+from trace_audio.augment.splice import splice
 
 REPO = Path(__file__).parents[1]
 SHARED = REPO.parent / "shared" / "data"

@@ -5,7 +5,7 @@ from project import REPO
 
 from trace_audio import InputError
 from trace_audio.config import load_config
-from trace_audio.planning import shards
+from trace_audio.pipeline.planning import shards
 
 TEXT = """\
 datasets:

@@ -11,7 +11,7 @@ from project import REPO, Project, cli
 
 import trace_audio
 from trace_audio import metrics
-from trace_audio.splice import splice_throughout
+from trace_audio.augment.splice import splice_throughout
 
 pytestmark = pytest.mark.slow
 

@@ -12,4 +12,4 @@ spec = spec_from_file_location("trace_audio", f"{sys.argv.pop(1)}/__init__.py")
 assert spec and spec.loader
 sys.modules["trace_audio"] = module_from_spec(spec)
 spec.loader.exec_module(sys.modules["trace_audio"])
-runpy.run_module("trace_audio.steps", run_name="__main__")
+runpy.run_module("trace_audio.pipeline.steps", run_name="__main__")

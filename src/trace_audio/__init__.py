@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 from trace_audio.errors import InputError
 
 if TYPE_CHECKING:
-    from trace_audio.checking.result import Result, to_dataframe
-    from trace_audio.checking.scorer import Scorer, load_detector
-    from trace_audio.verdict import Span
+    from trace_audio.methods.verdict import Span
+    from trace_audio.scoring.result import Result, to_dataframe
+    from trace_audio.scoring.scorer import Scorer, load_detector
 
 __all__ = ["InputError", "Result", "Scorer", "Span", "load_detector", "to_dataframe"]
 
 # Imported on first use, so that the command line and the cheap rules start fast.
 _MODULES = {
-    "Result": "checking.result",
-    "to_dataframe": "checking.result",
-    "Scorer": "checking.scorer",
-    "load_detector": "checking.scorer",
-    "Span": "verdict",
+    "Result": "scoring.result",
+    "to_dataframe": "scoring.result",
+    "Scorer": "scoring.scorer",
+    "load_detector": "scoring.scorer",
+    "Span": "methods.verdict",
 }
 
 

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from trace_audio import runner
 from trace_audio.errors import InputError, one_message
-from trace_audio.verdict import ALARMS_PER_HOUR, FALSE_ALARM_RATE
+from trace_audio.methods.verdict import ALARMS_PER_HOUR, FALSE_ALARM_RATE
+from trace_audio.pipeline import commands
 
 MODELS = ["facebook/wav2vec2-base-960h", "openai/whisper-base"]
 
@@ -71,8 +71,8 @@ def score(
 
     The exit status is 1 if any file could not be read, whatever the decisions.
     """
-    from trace_audio.checking.batch import score_paths
-    from trace_audio.checking.scorer import load_detector
+    from trace_audio.reporting.batch import score_paths
+    from trace_audio.scoring.scorer import load_detector
 
     scorer = load_detector(
         detector,
@@ -104,7 +104,7 @@ def calibrate(
 ) -> None:
     """Make a detector from a few minutes of your own genuine recordings."""
     settings = {"false_alarm_rate": false_alarm_rate, "skip_bad_audio": skip_bad_audio}
-    runner.calibrate(folder, output, model, results, settings)
+    commands.calibrate(folder, output, model, results, settings)
     print(f"Use it with: trace-audio score --detector {output} PATH...")
 
 
@@ -114,7 +114,7 @@ def calibrate(
 )
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. With no config, run the demo."""
-    command = runner.snakemake_command(context.args)
+    command = commands.snakemake_command(context.args)
     os.execv(command[0], command)
 
 
@@ -129,7 +129,7 @@ def evaluate(
 ) -> None:
     """EER (percent) and AUC of any system's score file."""
     from trace_audio import metrics
-    from trace_audio.scorefiles import read_trials
+    from trace_audio.metrics.scorefiles import read_trials
 
     sign = 1 if higher is Higher.spoof else -1
     genuine, fake = (sign * values for values in read_trials(scores, key))

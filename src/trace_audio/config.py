@@ -11,8 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 
 from trace_audio.corpora import Dataset
 from trace_audio.errors import InputError, listing
+from trace_audio.files.text import read_text
 from trace_audio.settings import EncoderSettings, FusionSettings, Settings, StatisticSettings
-from trace_audio.textfiles import read_text
 
 
 def _for_snakemake(path: str) -> str:

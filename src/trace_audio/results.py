@@ -11,12 +11,12 @@ import pandas as pd
 from pyarrow.parquet import ParquetFile
 from pydantic import BaseModel
 
-from trace_audio.audio import Clip
-from trace_audio.checkpoints import Checkpoint
+from trace_audio.audio.clips import Clip
 from trace_audio.config import Config
+from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError
 from trace_audio.settings import INDEX_COLUMNS
-from trace_audio.stored import Shard
+from trace_audio.store.shard import Shard
 from trace_audio.windows import stitch
 
 SCORE_FILES = ("metrics.json", "parquet", "scores.txt", "spans.txt")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from trace_audio.channel import Channel
+from trace_audio.augment.channel import Channel
 from trace_audio.errors import InputError, listing
 from trace_audio.settings import Settings
 

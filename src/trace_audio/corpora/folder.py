@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from trace_audio.audio.decoding import find_audio
+from trace_audio.augment.splice import LONGEST_CROSSFADE
 from trace_audio.corpora.base import Corpus, Entry, first_folder
-from trace_audio.decoding import find_audio
 from trace_audio.errors import InputError
-from trace_audio.escaping import printable
+from trace_audio.files.escaping import printable
+from trace_audio.files.text import parse_label
 from trace_audio.settings import UserPath
-from trace_audio.splice import LONGEST_CROSSFADE
-from trace_audio.textfiles import parse_label
 
 
 def read_folder(root: Path, spoof: bool) -> Iterator[Entry]:

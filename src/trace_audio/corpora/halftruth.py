@@ -14,8 +14,8 @@ from trace_audio.corpora.base import (
     tidy_spans,
     zenodo,
 )
+from trace_audio.files.text import parse_label, parse_lines, parse_number
 from trace_audio.settings import UserPath
-from trace_audio.textfiles import parse_label, parse_lines, parse_number
 
 
 def read_labels(path: Path, audio: Path) -> Iterator[Entry]:

@@ -14,8 +14,8 @@ from trace_audio.corpora.base import (
     tidy_spans,
     zenodo,
 )
+from trace_audio.files.text import parse_label, parse_lines, parse_number
 from trace_audio.settings import UserPath
-from trace_audio.textfiles import parse_label, parse_lines, parse_number
 
 MD5 = {
     "R01TTS.0.a.tgz": "685acfe986b50baaf3e25e9d5e3091a4",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from trace_audio.corpora.base import Corpus, Entry, Spans, audio_path, located, tidy_spans
+from trace_audio.files.text import parse_label, parse_number, parse_table
 from trace_audio.settings import UserPath
-from trace_audio.textfiles import parse_label, parse_number, parse_table
 
 COLUMNS = ("path", "label", "id", "speaker", "subset", "spans")
 

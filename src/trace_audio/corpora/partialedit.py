@@ -6,8 +6,8 @@ from typing import Literal
 
 from trace_audio.corpora.base import Corpus, Entry, audio_path, located, tidy_spans
 from trace_audio.corpora.folder import read_folder
+from trace_audio.files.text import parse_lines, parse_number
 from trace_audio.settings import UserPath
-from trace_audio.textfiles import parse_lines, parse_number
 
 
 class PartialEdit(Corpus):

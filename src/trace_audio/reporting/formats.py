@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from trace_audio.escaping import inert
+from trace_audio.files.escaping import inert
 
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from trace_audio.controls import CONTROLS
-from trace_audio.detector import Detector
-from trace_audio.evaluation import Row, separation
-from trace_audio.paper import Paper
+from trace_audio.methods.detector import Detector
+from trace_audio.methods.paper.method import Paper
+from trace_audio.metrics.controls import CONTROLS
+from trace_audio.metrics.evaluation import Row, separation
 from trace_audio.results import Results
 
 KEYS = ["dataset", "subset", "method", "encoder"]

@@ -1,0 +1,142 @@
+"""Recordings as the encoders see them: 16 kHz float32, one window of one channel at a time.
+
+Channels are never mixed, since a mix can cancel the speech or hide an edit. Each channel that
+carries something of its own is analysed separately.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soxr
+import xxhash
+
+from trace_audio.audio.decoding import Stream, open_file
+from trace_audio.errors import InputError
+from trace_audio.windows import MIN_SAMPLES, RATE, cuts
+
+MAX_HOURS = 24
+MAX_BYTES = 64 * 2**30
+MAX_CHANNELS = 16
+RATES = range(4_000, 768_001)
+COPY_RESIDUAL = 1e-3  # -30 dB: what a lossy codec leaves between two copies of one channel
+INAUDIBLE = 1e-5  # -50 dB from the loudest channel
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A recording that has been probed. `samples` counts at 16 kHz."""
+
+    id: str
+    path: Path
+    samples: int
+    channels: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Probe:
+    samples: int
+    channels: tuple[int, ...]  # those worth analysing
+    sound: str  # digest of the decoded samples: equal for lossless copies
+
+
+def probe(stream: Stream) -> Probe:
+    """Decode everything once, and raise InputError for whatever would fail later."""
+    if stream.rate not in RATES:
+        raise InputError(f"a sample rate of {stream.rate} Hz is outside {RATES[0]} to {RATES[-1]}")
+    _check_duration(stream.seconds)
+    digest, count, grams = xxhash.xxh3_128(), 0, []
+    for block in stream.blocks:
+        count += len(block)
+        _check_duration(count / stream.rate)
+        if block.shape[1] > MAX_CHANNELS:
+            raise InputError(
+                f"{block.shape[1]} channels are past the limit of {MAX_CHANNELS} "
+                "(an array must be shaped (samples, channels))"
+            )
+        if not np.isfinite(block).all():
+            raise InputError("the audio has NaN or infinite samples")
+        digest.update(np.ascontiguousarray(block).data)
+        if block.shape[1] > 1:
+            pieces = np.array_split(block.astype(float), max(2 * len(block) // stream.rate, 1))
+            grams += [piece.T @ piece for piece in pieces]
+    samples = round(count * RATE / stream.rate)
+    if samples < MIN_SAMPLES:
+        raise TooShortError(
+            f"{1000 * samples / RATE:.0f} ms of audio is too short for one step "
+            f"({1000 * MIN_SAMPLES / RATE:.0f} ms)"
+        )
+    return Probe(samples, _distinct(np.array(grams)) if grams else (0,), digest.hexdigest())
+
+
+class TooShortError(InputError):
+    """The audio is sound, but holds less than two frames."""
+
+
+def probe_file(path: Path) -> Probe:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise InputError(f"the file is past the limit of {MAX_BYTES >> 30} GiB")
+    return probe(open_file(path))
+
+
+def _check_duration(seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise InputError(f"the recording is past the limit of {MAX_HOURS} hours")
+
+
+def _distinct(grams: np.ndarray) -> tuple[int, ...]:
+    """Channels that are not silent or a scaled copy of a louder one in every half second.
+
+    `grams` is (half seconds, channels, channels).
+    """
+    energy = np.einsum("tcc->tc", grams)
+    loudest, *others = np.argsort(-energy.sum(axis=0).astype(np.float32), kind="stable").tolist()
+    floor = INAUDIBLE * energy[:, loudest].mean()
+    kept = [loudest]
+    for c in others:
+        explained = grams[:, c, kept] ** 2 / np.maximum(energy[:, kept], 1e-30)
+        residual = energy[:, c, None] - explained
+        if (residual > COPY_RESIDUAL * energy[:, c, None] + floor).any(axis=0).all():
+            kept.append(c)
+    return tuple(sorted(kept))
+
+
+def _resampled(stream: Stream, channels: tuple[int, ...]) -> Iterator[np.ndarray]:
+    picked = (np.ascontiguousarray(block[:, list(channels)]) for block in stream.blocks)
+    if stream.rate == RATE:
+        yield from picked
+        return
+    resampler = soxr.ResampleStream(stream.rate, RATE, len(channels))
+    yield from map(resampler.resample_chunk, picked)
+    # The silence covers a count that the resampler rounds down and `probe` rounds up.
+    yield resampler.resample_chunk(np.zeros((64, len(channels)), np.float32), last=True)
+
+
+def stream_segments(
+    stream: Stream, samples: int, channels: tuple[int, ...]
+) -> Iterator[np.ndarray]:
+    """The samples of each of `windows.segments`, holding about one window in memory."""
+    blocks = _resampled(stream, channels)
+    held, start = np.empty((0, len(channels)), np.float32), 0
+    for cut in cuts(samples):
+        held, start = held[cut.start - start :], cut.start
+        while start + len(held) < cut.stop:
+            block = next(blocks, None)
+            if block is None:
+                raise InputError("the audio changed after it was checked; run again")
+            held = np.concatenate([held, block]) if len(held) else block
+        yield from np.ascontiguousarray(held[: cut.stop - start].T)
+
+
+def read_segments(clip: Clip) -> Iterator[np.ndarray]:
+    try:
+        yield from stream_segments(open_file(clip.path), clip.samples, clip.channels)
+    except InputError as error:
+        raise InputError(f"{clip.path}: {error}") from error
+
+
+def read_whole(clip: Clip) -> np.ndarray:
+    """(channels, samples)"""
+    blocks = list(_resampled(open_file(clip.path), clip.channels))
+    return np.concatenate(blocks)[: clip.samples].T

@@ -1,0 +1,1 @@
+"""Audio that the project makes from other audio: edits and channels."""

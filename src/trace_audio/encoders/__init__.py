@@ -1,0 +1,1 @@
+"""Frozen speech encoders: samples to the embeddings of each layer."""

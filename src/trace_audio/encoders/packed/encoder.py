@@ -1,0 +1,192 @@
+"""Run an encoder over clips: batching, overlap with the device, and running out of memory."""
+
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from trace_audio.encoders import checkpoints
+from trace_audio.encoders.architecture import WhisperArchitecture
+from trace_audio.encoders.packed import devices, weights
+from trace_audio.encoders.packed.chords import reduce_layers
+from trace_audio.encoders.packed.packing import Packing, Waves
+from trace_audio.encoders.packed.transformer import Transformer
+from trace_audio.encoders.packed.waveform_front import WaveformFront
+from trace_audio.encoders.packed.whisper_front import WhisperFront
+from trace_audio.errors import InputError
+from trace_audio.settings import EncoderSettings
+from trace_audio.store import Encoded, bytes_per_frame
+from trace_audio.windows import FRAME_SECONDS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
+
+CPU_BATCH_SECONDS = 20.0
+GPU_BATCH_SECONDS = 640.0
+BATCH_BYTES = 2**29  # of a default batch's result, a few of which are in memory at once
+PROBE_SAMPLES = (MIN_SAMPLES, 21_500, 3_000)  # the longest spans two tiles of attention
+PROBE_GAP = {torch.float32: 1e-3, torch.float16: 2e-2}
+
+
+class NonFiniteError(InputError):
+    """The encoder overflowed on the clip at `index` among those it was given."""
+
+    def __init__(self, message: str, index: int) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+@dataclass(frozen=True)
+class _Pending:
+    first: int  # index of the batch's first clip
+    frames: Packing
+    result: Encoded
+    filled: torch.cuda.Event | None
+
+
+class Encoder:
+    """A frozen speech encoder. Blocks after `last_layer` are neither loaded nor run."""
+
+    def __init__(
+        self,
+        checkpoint: checkpoints.Checkpoint,
+        settings: EncoderSettings,
+        device: str = "auto",
+        last_layer: int | None = None,
+    ) -> None:
+        self.checkpoint = checkpoint
+        self.last_layer = checkpoint.depth if last_layer is None else last_layer
+        _check_layers([self.last_layer], checkpoint.depth)
+        backend = devices.choose(device, settings.precision)
+        contents = checkpoints.contents(checkpoint)
+        self._padded = checkpoint.family == "whisper" and settings.whisper_input == "stock"
+        self._load(contents, replace(backend, fused=False))
+        if backend.fused and (fault := self._load_fused(contents, backend)):
+            print(f"The GPU kernels are not used, which is slower: {fault}", file=sys.stderr)
+            self._load(contents, replace(backend, fused=False))
+
+    def _load(self, contents: checkpoints.Contents, backend: devices.Backend) -> None:
+        self.backend = backend
+        architecture, tensors = contents.architecture, weights.load(contents, backend)
+        vars(self).pop("_transformer", None)  # two may not fit on the device
+        self._front: WaveformFront | WhisperFront
+        with backend.active():
+            if isinstance(architecture, WhisperArchitecture):
+                self._front = WhisperFront(tensors, trimmed=not self._padded)
+            else:
+                self._front = WaveformFront(tensors, architecture)
+            self._transformer = Transformer(tensors, architecture, self.last_layer)
+
+    def _load_fused(self, contents: checkpoints.Contents, backend: devices.Backend) -> str | None:
+        """Change from plain PyTorch to the kernels, and return their fault if they have one."""
+        rng = np.random.default_rng(0)
+        probe = [rng.normal(0, 0.05, n).astype(np.float32) for n in PROBE_SAMPLES]
+        plain = self.encode(probe, [0])
+        try:
+            self._load(contents, backend)
+            fused = self.encode(probe, [0])
+        except Exception as error:  # Triton's and the driver's errors share no base class
+            return repr(error)[:200]
+        # Layers 0 and 1 use every kernel. Later ones amplify rounding, so only their mean is held.
+        chords = np.abs(fused.chords - plain.chords)
+        units, norms = np.abs(fused.units - plain.units), np.abs(fused.norms / plain.norms - 1)
+        gap = np.max([chords[:2].max(), chords.mean(axis=(1, 2)).max(), units.max(), norms.max()])
+        return None if gap <= PROBE_GAP[backend.dtype] else f"they are {gap:.1e} from plain PyTorch"
+
+    def encode(self, clips: Sequence[np.ndarray], keep: Sequence[int]) -> Encoded:
+        """Chords at every layer, and embeddings at the layers `keep`, in that order.
+
+        A clip is 16 kHz mono, from 45 ms to 30 s long. `windows.cuts` divides longer ones.
+        """
+        parts = list(self.stream(clips, keep))
+        if not parts:
+            raise InputError("there are no clips to encode")
+        return Encoded(
+            np.concatenate([part.chords for part in parts], axis=2),
+            np.concatenate([part.units for part in parts], axis=1),
+            np.concatenate([part.norms for part in parts], axis=1),
+        )
+
+    def stream(
+        self, clips: Iterable[np.ndarray], keep: Sequence[int], batch_seconds: float | None = None
+    ) -> Iterator[Encoded]:
+        """`encode` a batch at a time. A GPU works on the next while the caller has this one."""
+        keep = list(keep)
+        _check_layers(keep, self.last_layer)
+        limit = RATE * (batch_seconds or self._default_seconds(len(keep)))
+        source, done = iter(clips), 0
+        waiting: deque[np.ndarray] = deque()
+        running: deque[_Pending] = deque()
+        while batch := self._next_batch(waiting, source, limit):
+            try:
+                running.append(self._launch(batch, keep, done))
+            except torch.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    raise InputError(
+                        f"{self.backend.device} has too little free memory for one clip. "
+                        "Free it, or use the device `cpu`."
+                    ) from error
+                limit = sum(map(self._cost, batch)) / 2
+                waiting.extendleft(reversed(batch))
+                continue
+            done += len(batch)
+            if len(running) > self.backend.on_gpu:
+                yield self._finish(running.popleft())
+        yield from map(self._finish, running)
+
+    def _default_seconds(self, kept: int) -> float:
+        size = bytes_per_frame(self.last_layer + 1, kept, self.checkpoint.width)
+        seconds = GPU_BATCH_SECONDS if self.backend.on_gpu else CPU_BATCH_SECONDS
+        return min(seconds, BATCH_BYTES / size * FRAME_SECONDS)
+
+    def _cost(self, clip: np.ndarray) -> int:
+        return WINDOW_SAMPLES if self._padded else len(clip)
+
+    def _next_batch(
+        self, waiting: deque[np.ndarray], source: Iterator[np.ndarray], limit: float
+    ) -> list[np.ndarray]:
+        batch: list[np.ndarray] = []
+        while (clip := waiting.popleft() if waiting else next(source, None)) is not None:
+            if clip.ndim != 1 or not MIN_SAMPLES <= len(clip) <= WINDOW_SAMPLES:
+                raise InputError(
+                    f"a clip must be {MIN_SAMPLES} to {WINDOW_SAMPLES} samples of one channel, "
+                    f"not of shape {clip.shape}"
+                )
+            limit -= self._cost(clip)
+            if limit < 0 and batch:
+                waiting.appendleft(clip)
+                break
+            batch.append(clip)
+        return batch
+
+    def _launch(self, clips: list[np.ndarray], keep: list[int], first: int) -> _Pending:
+        """Queue a batch's work, and the copy of its result, without waiting for either."""
+        frames = Packing(np.array([frame_count(len(clip)) for clip in clips]), self.backend)
+        shape = (self.last_layer + 1, self.checkpoint.width)
+        with self.backend.active():
+            features, positions, packing = self._front(Waves(clips, self.backend))
+            layers = self._transformer.layers(features, positions, packing)
+            reduced = reduce_layers(layers, packing, frames, shape, keep)
+            result = Encoded(*(part.to("cpu", non_blocking=True).numpy() for part in reduced))
+            filled = torch.cuda.current_stream().record_event() if self.backend.on_gpu else None
+        return _Pending(first, frames, result, filled)
+
+    def _finish(self, pending: _Pending) -> Encoded:
+        if pending.filled:
+            pending.filled.synchronize()
+        # Every frame is an end of some chord, so this also covers the embeddings.
+        sound = np.isfinite(pending.result.chords).all(axis=(0, 1))
+        if not sound.all():
+            clip = int(np.searchsorted(pending.frames.starts, sound.argmin(), "right")) - 1
+            reduced = self.backend.dtype != torch.float32
+            raise NonFiniteError(
+                f"{self.checkpoint.model} gave NaN or infinite embeddings. "
+                + ("Set `precision: fp32`." if reduced else "Check the audio and the weights."),
+                pending.first + clip,
+            )
+        return pending.result
+
+
+def _check_layers(layers: Sequence[int], last: int) -> None:
+    if len(set(layers)) < len(layers) or not all(0 <= layer <= last for layer in layers):
+        raise InputError(f"layers must be distinct and from 0 to {last}, not {list(layers)}")

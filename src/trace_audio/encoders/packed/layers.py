@@ -1,0 +1,90 @@
+"""Layers over (rows, channels). Each is plain PyTorch, or one of `kernels` where those can run."""
+
+import torch
+import torch.nn.functional as F
+
+from trace_audio.encoders.packed.devices import Backend
+from trace_audio.encoders.packed.weights import Weights
+
+# oneDNN fuses the activation, and unlike MKL is as fast on AMD's processors as on Intel's.
+_ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+
+
+class Linear:
+    def __init__(
+        self, weight: torch.Tensor, bias: torch.Tensor, backend: Backend, gelu: bool = False
+    ) -> None:
+        self.weight, self.bias = weight.to(backend.dtype), bias.to(backend.dtype)
+        self.gelu = gelu
+        if _ONEDNN and not backend.on_gpu:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
+
+    @classmethod
+    def load(cls, weights: Weights, gelu: bool = False) -> "Linear":
+        return cls(weights["weight"], weights["bias"], weights.backend, gelu)
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        if self.weight.is_mkldnn:
+            activation = "gelu" if self.gelu else "none"
+            return torch.ops.mkldnn._linear_pointwise(
+                x, self.weight, self.bias, activation, [], "none"
+            )
+        y = F.linear(x, self.weight, self.bias)
+        return F.gelu(y) if self.gelu else y
+
+
+class Conv:
+    """An unpadded convolution along the rows. `weight` is (out, in / groups, taps)."""
+
+    def __init__(
+        self,
+        weight: torch.Tensor,
+        bias: torch.Tensor,
+        backend: Backend,
+        *,
+        stride: int = 1,
+        groups: int = 1,
+        gelu: bool = True,
+    ) -> None:
+        self.weight = weight.to(backend.dtype).mT.contiguous()  # (out, taps, in / groups)
+        self.bias = bias.to(backend.dtype)
+        self.stride, self.groups, self.gelu, self.fused = stride, groups, gelu, backend.fused
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        if self.fused:
+            from trace_audio.encoders.packed.kernels import convolve
+
+            return convolve(x, self.weight, self.bias, self.stride, self.groups, self.gelu)
+        # As a channels-last image one pixel high, neither operand is transposed in memory.
+        image, weight = (t.permute(0, 3, 1, 2) for t in (x[None, None], self.weight[:, None]))
+        y = F.conv2d(image, weight, self.bias, (1, self.stride), groups=self.groups)[0, :, 0].T
+        return F.gelu(y) if self.gelu else y
+
+
+class Norm:
+    """Layer normalisation, whose result is in the backend's type, ready for a matrix product."""
+
+    def __init__(
+        self, weights: Weights, eps: float = 1e-5, *, gelu: bool = False, replaces: bool = False
+    ) -> None:
+        self.weight, self.bias, self.backend = weights["weight"], weights["bias"], weights.backend
+        self.eps, self.gelu, self.replaces = eps, gelu, replaces
+
+    def __call__(self, x: torch.Tensor, branch: torch.Tensor | None = None) -> torch.Tensor:
+        """With a `branch`, `x` is the float32 residual stream and is updated in place.
+
+        It becomes their sum, or the normalised sum if this norm `replaces` it.
+        """
+        if self.backend.fused:
+            from trace_audio.encoders.packed.kernels import normalise
+
+            out = torch.empty_like(x, dtype=self.backend.dtype)
+            normalise(x, branch, out, self.weight, self.bias, self.eps, self.gelu, self.replaces)
+            return out
+        if branch is not None:
+            x += branch.float()
+        y = F.layer_norm(x.float(), self.weight.shape, self.weight, self.bias, self.eps)
+        if self.replaces:
+            x.copy_(y)
+        y = y.to(self.backend.dtype)
+        return F.gelu(y) if self.gelu else y

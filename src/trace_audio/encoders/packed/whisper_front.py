@@ -1,0 +1,75 @@
+"""From samples to the transformer's input, for Whisper.
+
+Stock Whisper pads every clip with silence to 30 s. Trimmed, a clip keeps its own length, and is
+first brought to one level so that its gain does not matter.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from trace_audio.encoders.packed.layers import Conv
+from trace_audio.encoders.packed.packing import Packing, Waves
+from trace_audio.encoders.packed.weights import Weights
+from trace_audio.windows import HOP, RATE, WINDOW_SAMPLES
+
+FFT = 400
+STEP = HOP // 2  # between spectra
+TRIMMED_RMS = 0.05
+
+
+class WhisperFront:
+    def __init__(self, weights: Weights, trimmed: bool) -> None:
+        from transformers.audio_utils import mel_filter_bank
+
+        self.backend, self.trimmed = weights.backend, trimmed
+        encoder = weights / "encoder"
+        weight = encoder["conv1.weight"]
+        self.first = Conv(weight, encoder["conv1.bias"], replace(self.backend, dtype=torch.float32))
+        self.second = Conv(encoder["conv2.weight"], encoder["conv2.bias"], self.backend, stride=2)
+        self.positions = encoder["embed_positions.weight"]
+        bank = mel_filter_bank(FFT // 2 + 1, weight.shape[1], 0, RATE / 2, RATE, "slaney", "slaney")
+        self.mel = self.backend.upload(bank.astype(np.float32))
+        self.window = torch.hann_window(FFT).to(self.backend.device)
+
+    def __call__(self, waves: Waves) -> tuple[torch.Tensor, torch.Tensor, Packing]:
+        """Features, their position embeddings, and how both are packed."""
+        heard = waves.counts if self.trimmed else np.full_like(waves.counts, WINDOW_SAMPLES)
+        spectra = heard // STEP
+        packing = Packing((spectra + 1) // 2, self.backend)
+        # The spare row holds the last window's samples, and then the convolutions' zero padding.
+        spaced = Packing(packing.lengths + 1, self.backend)
+        inside = spaced.within(spectra, 2).view(-1, 1)
+        x = self._log_mel(self._centred(waves, heard, spaced), spaced, inside)
+        x = (self.first(F.pad(x * inside, (0, 0, 1, 1))) * inside).to(self.backend.dtype)
+        x = self.second(F.pad(x, (0, 0, 1, 0)))[packing.rows_in(spaced)]
+        return x.float(), self.positions[self.backend.upload(packing.position)], packing
+
+    def _centred(self, waves: Waves, heard: np.ndarray, spaced: Packing) -> torch.Tensor:
+        """Each clip in its rows of `spaced`: silent up to `heard`, and mirrored at both ends."""
+        samples = waves.samples
+        if self.trimmed:
+            precise = samples.double()
+            level = waves.mean(precise.square()).sqrt().clamp(min=1e-30)
+            samples = (precise * (TRIMMED_RMS / level)).float()
+        upload = self.backend.upload
+        per_clip = np.stack([waves.packing.starts * HOP, waves.counts, heard - 1])
+        start, count, last = upload(per_clip)[:, spaced.owner, None]
+        at = upload(spaced.position * HOP - FFT // 2)[:, None] + torch.arange(
+            HOP, device=last.device
+        )
+        at = last - (last - at.abs()).abs()
+        return samples.flatten()[start + torch.minimum(at, count - 1)] * (at < count)
+
+    def _log_mel(
+        self, samples: torch.Tensor, spaced: Packing, inside: torch.Tensor
+    ) -> torch.Tensor:
+        """(2 * rows, mel bins), with a floor 80 dB below each clip's peak."""
+        frames = F.pad(samples.flatten(), (0, FFT - STEP)).unfold(0, FFT, STEP)
+        spectrum = torch.fft.rfft(frames * self.window)
+        power = spectrum.real.square() + spectrum.imag.square()
+        levels = (power @ self.mel).where(inside, 0).clamp(min=1e-10).log10().view(spaced.total, -1)
+        floor = spaced.reduce(levels.amax(dim=1), "max")[spaced.owner, None] - 8
+        return ((torch.maximum(levels, floor) + 4) / 4).view(len(frames), -1)

@@ -1,0 +1,1 @@
+"""Ways to tell a fake from a genuine recording, behind one interface."""

@@ -1,0 +1,1 @@
+"""The workflow: planning, and the steps that the rules call."""

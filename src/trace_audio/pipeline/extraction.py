@@ -1,0 +1,139 @@
+"""Stage 1: one shard's audio files to a finished store.
+
+Threads decode ahead of the encoder and write behind it, each within a fixed amount of memory.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from importlib.metadata import version
+from itertools import accumulate, chain, groupby, islice
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from trace_audio import store
+from trace_audio.audio.clips import Clip, read_segments
+from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.encoders.packed import Encoder, NonFiniteError, claim
+from trace_audio.errors import InputError
+from trace_audio.settings import EncoderSettings
+from trace_audio.windows import FRAME_SECONDS, RATE, segments
+
+DECODERS = 4  # more only compete for the interpreter
+TASK_SAMPLES = 120 * RATE
+TASKS_AHEAD = 4  # for each decoder
+EARLY_SEGMENTS = 24  # of one clip: about 10 minutes, or 46 MB
+PROGRESS = "of {total:,.0f} s of audio in {elapsed}, {remaining} left"
+LOG_SECONDS = 30  # between progress lines in a log file
+LIBRARIES = ("torch", "transformers", "zarr", "numpy", "soundfile", "soxr")
+
+
+def extract(
+    clips: Sequence[Clip],
+    checkpoint: Checkpoint,
+    settings: EncoderSettings,
+    path: Path,
+    *,
+    key: str,
+    device: str = "auto",
+    batch_seconds: float | None = None,
+    threads: int = 1,
+) -> None:
+    """Write the store of `clips` at `path`. A GPU is waited for, and held, as `claim` does it."""
+    torch.set_num_threads(threads)
+    with claim(device) as claimed:
+        encoder = Encoder(checkpoint, settings, claimed)
+        write_shard(encoder, clips, settings, path, key, batch_seconds, threads)
+
+
+def write_shard(
+    encoder: Encoder,
+    clips: Sequence[Clip],
+    settings: EncoderSettings,
+    path: Path,
+    key: str,
+    batch_seconds: float | None,
+    threads: int,
+) -> None:
+    checkpoint = encoder.checkpoint
+    kept = settings.kept(checkpoint.depth)
+    plan = [(clip, cut) for clip in clips for cut, _ in segments(clip.samples, clip.channels)]
+    # On a CPU the encoder needs the cores, and one decoder keeps well ahead of it.
+    decoders = min(threads, DECODERS) if encoder.backend.on_gpu else 1
+    with closing(_decoded(clips, decoders)) as decoded:
+        batches = encoder.stream(decoded, kept, batch_seconds)
+        try:
+            store.write(
+                path,
+                clips,
+                _with_progress(batches, sum(cut.frames for _, cut in plan), path.stem),
+                key=key,
+                layers=checkpoint.depth + 1,
+                kept=kept,
+                width=checkpoint.width,
+                made_with=_provenance(encoder, settings),
+            )
+        except NonFiniteError as error:
+            raise InputError(f"{plan[error.index][0].path}: {error}") from error
+
+
+def _decoded(clips: Sequence[Clip], threads: int) -> Generator[np.ndarray, None, None]:
+    """Every segment in order, from tasks of about `TASK_SAMPLES` each."""
+    starts = accumulate((clip.samples * len(clip.channels) for clip in clips), initial=0)
+    groups = groupby(zip(clips, starts, strict=False), lambda pair: pair[1] // TASK_SAMPLES)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        tasks = (pool.submit(_decode, [clip for clip, _ in group]) for _, group in groups)
+        ahead = deque(islice(tasks, TASKS_AHEAD * threads))
+        while ahead:
+            ahead.extend(islice(tasks, 1))
+            yield from ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _decode(clips: list[Clip]) -> Iterator[np.ndarray]:
+    """The rest of a very long last clip is left to be decoded as it is needed."""
+    early = [segment for clip in clips[:-1] for segment in read_segments(clip)]
+    last = read_segments(clips[-1])
+    return chain(early, list(islice(last, EARLY_SEGMENTS)), last)
+
+
+def _with_progress(
+    batches: Iterable[store.Encoded], frames: int, name: str
+) -> Iterator[store.Encoded]:
+    """A bar on a terminal, and a line now and then in a log."""
+    terminal = sys.stderr.isatty()
+    style: dict[str, Any] = {
+        "total": round(frames * FRAME_SECONDS, 2),
+        "bar_format": "{desc}: {percentage:3.0f}% " + "{bar} " * terminal + PROGRESS,
+    }
+    began, done, logged = monotonic(), 0, 0.0
+    with tqdm(desc=name, disable=not terminal, **style) as bar:
+        for batch in batches:
+            yield batch
+            done += batch.chords.shape[-1]
+            seconds, elapsed = round(done * FRAME_SECONDS, 2), monotonic() - began
+            bar.update(seconds - bar.n)
+            if not terminal and (done == frames or elapsed > logged + LOG_SECONDS):
+                line = tqdm.format_meter(n=seconds, elapsed=elapsed, prefix=name, **style)
+                print(line, file=sys.stderr, flush=True)
+                logged = elapsed
+
+
+def _provenance(encoder: Encoder, settings: EncoderSettings) -> dict[str, Any]:
+    backend = encoder.backend
+    return {
+        "checkpoint": encoder.checkpoint.model_dump(mode="json"),
+        "settings": settings.model_dump(mode="json"),
+        "versions": {name: version(name) for name in LIBRARIES},
+        "device": torch.cuda.get_device_name(backend.device) if backend.on_gpu else "cpu",
+        "arithmetic": str(backend.dtype).removeprefix("torch."),
+    }

@@ -1,0 +1,100 @@
+"""Pin each encoder's checkpoint once, before the jobs start: compute nodes are often offline."""
+
+import json
+import shutil
+import sys
+
+from trace_audio.encoders import checkpoints
+from trace_audio.errors import InputError
+from trace_audio.files import digest, write_text
+from trace_audio.results import Results
+from trace_audio.settings import EncoderSettings
+from trace_audio.store import bytes_per_frame
+from trace_audio.windows import FRAME_SECONDS
+
+EXTRACTION_VERSION = 1  # raise it when the same audio and settings start to give other stores
+
+
+def recipe(settings: EncoderSettings, results: Results) -> str:
+    """A digest of all that decides an encoder's stores. A folder counts by its contents."""
+    kept = settings.keep_layers
+    kept = kept if isinstance(kept, str) else tuple(sorted(set(kept))) or "none"
+
+    def named(model: object) -> str:
+        return digest(EXTRACTION_VERSION, model, kept, settings.precision, settings.whisper_input)[
+            :12
+        ]
+
+    if not checkpoints.is_hub_name(settings.model):
+        checkpoint = checkpoints.fetch(settings.model)
+        write_text(
+            results.model_file(named(checkpoint.weights)), checkpoint.model_dump_json(indent=1)
+        )
+        return named(checkpoint.weights)
+    # Spelling out the revision that was used by default changes nothing.
+    default = results.model_file(named((settings.model, None)))
+    pinned = json.loads(default.read_bytes())["revision"] if default.exists() else None
+    revision = None if settings.revision in ("main", pinned) else settings.revision
+    return named((settings.model, revision))
+
+
+def prepare(results: Results) -> None:
+    """Download what is missing, and check the layers asked for and the disk needed."""
+    plan, needed, problems = results.plan, 0.0, []
+    for name, settings in plan.config.encoders.items():
+        file = results.model_file(plan.recipes[name])
+        minutes = sum(
+            size
+            for dataset, shards in plan.shards.items()
+            for shard, size in shards.items()
+            if not results.store(dataset, name, shard, plan.recipes[name]).exists()
+        )
+        try:
+            if not file.exists():
+                checkpoint = checkpoints.fetch(settings.model, settings.revision)
+                write_text(file, checkpoint.model_dump_json(indent=1))
+            checkpoint = results.checkpoint(name)
+            _check_layers(settings, checkpoint, extended=bool(plan.config.reference))
+            if minutes:
+                checkpoints.locate(checkpoint)
+        except InputError as error:
+            problems.append(f"encoder {name}: {error}")
+            continue
+        kept = len(settings.kept(checkpoint.depth))
+        size = bytes_per_frame(checkpoint.depth + 1, kept, checkpoint.width)
+        needed += minutes * 60 / FRAME_SECONDS * size
+    if problems:
+        raise InputError("\n".join(problems))
+    _check_disk(results, needed)
+
+
+def _check_layers(
+    settings: EncoderSettings, checkpoint: checkpoints.Checkpoint, extended: bool
+) -> None:
+    kept = settings.kept(checkpoint.depth)
+    for key, layers in (("keep_layers", kept), ("report_layers", settings.report_layers)):
+        if max(layers, default=0) > checkpoint.depth:
+            raise InputError(
+                f"`{key}` names layer {max(layers)}, and the last is {checkpoint.depth}"
+            )
+    if extended:
+        from trace_audio.methods.extended import layers as cue_layers
+
+        wanted = cue_layers(checkpoint.family, checkpoint.depth)
+        if not set(wanted) <= set(kept):
+            raise InputError(f"with a `reference`, `keep_layers` must include {list(wanted)}")
+
+
+def _check_disk(results: Results, needed: float) -> None:
+    if not needed:
+        return
+    folder = results.root / "embeddings"
+    folder.mkdir(exist_ok=True)
+    free = shutil.disk_usage(folder).free
+    estimate = f"The new stores need about {needed / 1e9:,.2f} GB, and {free / 1e9:,.2f} GB is free"
+    if 1.05 * needed > free:
+        raise InputError(
+            f"{estimate} in {folder}. Set the encoders' `keep_layers` to a few layers or to none "
+            "(the paper's method needs none), or put `results` on a larger disk."
+        )
+    print(f"{estimate}.", file=sys.stderr)

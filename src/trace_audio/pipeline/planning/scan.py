@@ -1,0 +1,70 @@
+"""Decode each audio file once, and remember the outcome until the file changes."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xxhash
+from tqdm import tqdm
+
+from trace_audio.audio.clips import probe_file
+from trace_audio.errors import InputError
+from trace_audio.files import atomic
+from trace_audio.windows import RATE
+
+COLUMNS = ("path", "stamp", "digest", "sound", "samples", "channels", "problem")
+
+
+def scan(paths: Sequence[str], cache: Path, threads: int) -> pd.DataFrame:
+    """COLUMNS, indexed by path. `problem` is "" for a usable file."""
+    paths = list(dict.fromkeys(paths))
+    known = pd.read_parquet(cache) if cache.exists() else pd.DataFrame(columns=COLUMNS)
+    # A network file system answers many questions at once far faster than one at a time.
+    with ThreadPoolExecutor(8) as pool:
+        batches = pool.map(stamps, (paths[i : i + 4096] for i in range(0, len(paths), 4096)))
+        now = dict(zip(paths, chain.from_iterable(batches), strict=True))
+    pairs = zip(known["path"].tolist(), known["stamp"].tolist(), strict=True)
+    known = known.loc[[now.get(path) == stamp for path, stamp in pairs]]
+    new = sorted(now.keys() - set(known["path"].tolist()))
+    if new:
+        pool = ThreadPoolExecutor(threads)
+        try:
+            rows = pool.map(lambda path: (path, now[path], *_examine(Path(path))), new)
+            bar = tqdm(rows, "Checking audio", len(new), unit="file", delay=2, mininterval=1)
+            known = pd.DataFrame([*known.itertuples(index=False), *bar], columns=COLUMNS)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        known["channels"] = known["channels"].map(list)
+        with atomic(cache) as temporary:
+            known[known["problem"] == ""].to_parquet(temporary, index=False)
+    return known.set_index("path")
+
+
+def stamps(paths: Sequence[str]) -> list[str]:
+    """What tells that a file has changed."""
+    found = []
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116 (Path is several times slower)
+            # ctime shows a replacement that kept the size and the modification time.
+            found.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        except OSError:
+            found.append("")
+    return found
+
+
+def _examine(path: Path) -> tuple[Any, ...]:
+    try:
+        probe = probe_file(path)
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, xxhash.xxh3_128)
+    except (InputError, OSError) as error:
+        # Stand-in values let a dry run lay out its jobs all the same.
+        name = xxhash.xxh3_128_hexdigest(bytes(path))
+        return name, name, 4 * RATE, [0], getattr(error, "strerror", None) or str(error)
+    return content.hexdigest(), probe.sound, probe.samples, list(probe.channels), ""

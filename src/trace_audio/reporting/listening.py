@@ -1,0 +1,102 @@
+"""The page to listen to: sound, waveform, spectrogram and cues, all inside one HTML file."""
+
+import hashlib
+import io
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from PIL import Image
+
+from trace_audio.audio.clips import stream_segments
+from trace_audio.audio.decoding import open_file
+from trace_audio.audio.speech import spectra
+from trace_audio.files.escaping import printable
+from trace_audio.methods.detector import Detector
+from trace_audio.reporting.html import fill
+from trace_audio.reporting.outputs import clock
+from trace_audio.scoring.result import CAVEAT, HEADLINES, Failure, Result
+from trace_audio.windows import FRAME_SECONDS, HOP, RATE, cuts
+
+BITRATE = 32_000  # MP3, which every browser plays: 14 MB an hour
+BINS_TO_A_ROW = 4
+RANGE_DB = 70
+
+
+def render(outcomes: Sequence[Result | Failure], detector: Detector) -> str:
+    recordings = [
+        {
+            "result": result,
+            "name": printable(result.path or ""),
+            "sha256": _sha256(Path(result.path or "")),
+            "channels": [_channel(result, channel) for channel in result.cues],
+        }
+        for result in outcomes
+        if isinstance(result, Result)
+    ]
+    return fill(
+        "listen.html",
+        recordings=recordings,
+        failures=[printable(f"{f.path}: {f.error}") for f in outcomes if isinstance(f, Failure)],
+        detector=detector,
+        caveat=CAVEAT,
+        headlines=HEADLINES,
+        clock=clock,
+    )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _channel(result: Result, channel: int) -> dict[str, Any]:
+    """What the page's script draws and plays for one channel."""
+    samples, sound = round(result.seconds * RATE), io.BytesIO()
+    windows = stream_segments(open_file(Path(result.path or "")), samples, (channel,))
+    peaks, tiles = [], []
+    with av.open(sound, "w", format="mp3") as container:
+        encoder = container.add_stream("libmp3lame", rate=RATE, layout="mono")
+        assert isinstance(encoder, av.AudioStream)
+        encoder.bit_rate = BITRATE
+        for cut, window in zip(cuts(samples), windows, strict=True):
+            kept = window[None, cut.keep.start * HOP : cut.keep.stop * HOP].clip(-1, 1)
+            frame = av.AudioFrame.from_ndarray(kept, format="fltp", layout="mono")
+            frame.sample_rate = RATE
+            container.mux(encoder.encode(frame))
+            peaks.append(np.abs(kept.reshape(-1, HOP)).max(axis=1))
+            first = cut.start // HOP + cut.keep.start
+            tiles.append([first, len(peaks[-1]), _tile(spectra(window)[cut.keep])])
+        container.mux(encoder.encode(None))
+    waveform, level = np.concatenate(peaks), result.alarm_level or 0
+    lanes = [{"name": "waveform", "values": _bytes(waveform, 0, waveform.max())}]
+    # All cues share one scale, with the alarm level 60% of the way up.
+    low = min(level - 1e-3, *(np.median(track) for track in result.cues[channel].values()))
+    high = low + (level - low) / 0.6
+    lanes += [{"name": n, "values": _bytes(t, low, high)} for n, t in result.cues[channel].items()]
+    return {
+        "channel": channel,
+        "step": FRAME_SECONDS,
+        "seconds": result.seconds,
+        "sound": b64encode(sound.getvalue()).decode(),
+        "tiles": tiles,
+        "lanes": lanes,
+        "spans": [[s.start, s.end] for s in result.spans if s.channel == channel],
+    }
+
+
+def _tile(power: np.ndarray) -> str:
+    rows = power[:, 1:].reshape(len(power), -1, BINS_TO_A_ROW).mean(axis=2).T[::-1]
+    decibels = 10 * np.log10(rows + 1e-20)
+    shade = ((decibels.max() - decibels) / RANGE_DB).clip(0, 1) if power.any() else rows + 1
+    image = io.BytesIO()
+    Image.fromarray((255 * shade).astype(np.uint8)).save(image, "JPEG", quality=70)
+    return b64encode(image.getvalue()).decode()
+
+
+def _bytes(values: np.ndarray, low: float, high: float) -> str:
+    scaled = (255 * (values - low) / max(high - low, 1e-20)).clip(0, 255)
+    return b64encode(scaled.astype(np.uint8).tobytes()).decode()

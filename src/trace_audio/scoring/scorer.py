@@ -1,0 +1,167 @@
+"""Score a file or an array with a detector, a window at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trace_audio.audio import speech
+from trace_audio.audio.clips import Probe, TooShortError, probe, probe_file, stream_segments
+from trace_audio.audio.decoding import Stream, open_array, open_file
+from trace_audio.encoders import checkpoints
+from trace_audio.errors import InputError
+from trace_audio.methods.detector import Detector
+from trace_audio.methods.inputs import View, Window
+from trace_audio.methods.verdict import ALARMS_PER_HOUR
+from trace_audio.scoring.result import Result
+from trace_audio.settings import PACKAGE
+from trace_audio.windows import RATE, WINDOW_SAMPLES, segments, stitch
+
+if TYPE_CHECKING:
+    from trace_audio.encoders.packed import Encoder
+
+SHIPPED = PACKAGE / "detectors" / "default.json"
+StrPath = str | PathLike[str]
+Progress = Callable[[float], object]  # called with the share done
+
+
+class UnreadableError(InputError):
+    """This one recording cannot be decoded. Others may still be scored."""
+
+
+def load_detector(
+    path: StrPath | None = None,
+    *,
+    device: str = "auto",
+    alarms_per_hour: float = ALARMS_PER_HOUR,
+    models: Sequence[StrPath] = (),
+    plugins: Sequence[StrPath] = (),
+) -> "Scorer":
+    """A detector that the workflow made, or by default the one that ships in the package.
+
+    `alarms_per_hour` is the false-alarm rate allowed in recordings over 90 s. `models` are folders
+    that hold the detector's encoders, and `plugins` the statistics files that it was made with.
+    """
+    if not 0 < alarms_per_hour <= 3600:
+        raise InputError("the false alarms per hour must be above 0 and at most 3600")
+    detector = Detector.load(Path(path or SHIPPED))
+    for copy in (checkpoints.fetch(str(folder)) for folder in models):
+        uses = {n: u for n, u in detector.encoders.items() if u.checkpoint.weights == copy.weights}
+        if not uses:
+            raise InputError(f"{copy.model} has different weights from the detector's encoders")
+        moved = {n: use.model_copy(update={"checkpoint": copy}) for n, use in uses.items()}
+        detector = detector.model_copy(update={"encoders": detector.encoders | moved})
+    return Scorer(detector, device, alarms_per_hour, [Path(plugin) for plugin in plugins])
+
+
+class Scorer:
+    """A detector with its encoders, which are loaded when the first speech arrives."""
+
+    def __init__(
+        self, detector: Detector, device: str, alarms_per_hour: float, plugins: Sequence[Path]
+    ) -> None:
+        self.detector = detector
+        self._device, self._alarms_per_hour, self._plugins = device, alarms_per_hour, plugins
+
+    def score(
+        self,
+        audio: StrPath | np.ndarray,
+        rate: int | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Score a file, or an array of (samples,) or (samples, channels) with its `rate` in Hz."""
+        is_path = isinstance(audio, str | PathLike)
+        if is_path != (rate is None):
+            raise InputError("give a sample rate with an array, and none with a file")
+        name = str(audio) if is_path else None
+        opener: Callable[[], Stream] = (
+            partial(open_file, Path(name))
+            if name is not None
+            else partial(open_array, np.asarray(audio), int(rate or 0))
+        )
+        try:
+            found = probe(opener()) if name is None else probe_file(Path(name))
+        except TooShortError as error:
+            return self._unjudged(name, opener().seconds, f"too little speech: {error}")
+        except (InputError, OSError) as error:
+            raise UnreadableError(f"{name or 'the array'}: {error}") from error
+
+        heard = [
+            speech.describe(s) for s in stream_segments(opener(), found.samples, found.channels)
+        ]
+        objections = list(map(speech.objection, stitch(heard, found.samples)))
+        spoken = tuple(c for c, no in zip(found.channels, objections, strict=True) if not no)
+        if not spoken:
+            return self._unjudged(name, found.samples / RATE, objections[0])
+        return self._judge(name, opener(), replace(found, channels=spoken), progress)
+
+    def _judge(
+        self, name: str | None, stream: Stream, found: Probe, progress: Progress | None
+    ) -> Result:
+        detector, parts = self.detector, []
+        count = len(segments(found.samples, found.channels))
+        for samples in stream_segments(stream, found.samples, found.channels):
+            parts.append(detector.model.tracks(self._window(samples)))
+            if progress:
+                progress(len(parts) / count)
+        tracks = stitch(parts, found.samples)
+        (outcome,) = detector.assess(
+            [tracks], [found.channels], self._plugins, self._alarms_per_hour
+        )
+        decision, spans, reason = outcome.decision, outcome.spans, None
+        if detector.model.method == "paper" and found.samples > WINDOW_SAMPLES:
+            decision, spans = "undecided", []
+            reason = "the paper's statistics grow with length: use an extended detector past 30 s"
+        elif decision == "undecided":
+            reason = (
+                "the spans are worth a listen, but genuine recordings this long often have such"
+            )
+        return Result(
+            path=name,
+            decision=decision,
+            score=outcome.score,
+            rarity=detector.rarity(outcome.score),
+            reason=reason,
+            seconds=found.samples / RATE,
+            detector=self._identity,
+            spans=tuple(spans),
+            cues=dict(zip(found.channels, map(detector.model.cue_tracks, tracks), strict=True)),
+            alarm_level=outcome.level,
+            beyond_calibration=outcome.score > max(detector.calibration.genuine_scores),
+        )
+
+    def _unjudged(self, name: str | None, seconds: float, reason: str | None) -> Result:
+        return Result(name, "undecided", None, None, reason, seconds, self._identity)
+
+    def _window(self, samples: np.ndarray) -> Window:
+        views = {}
+        for name, use in self.detector.encoders.items():
+            encoded = self._encoders[name].encode([samples], use.layers)
+            units = dict(zip(use.layers, encoded.units, strict=True))
+            views[name] = View(use.checkpoint.family, use.checkpoint.depth, units, encoded.chords)
+        return Window(samples, views)
+
+    @cached_property
+    def _identity(self) -> str:
+        return self.detector.identity
+
+    @cached_property
+    def _encoders(self) -> dict[str, "Encoder"]:
+        from trace_audio.encoders.packed import Encoder
+
+        for use in self.detector.encoders.values():
+            try:
+                checkpoints.locate(use.checkpoint)
+            except InputError as error:
+                raise InputError(
+                    f"{error}\nA copy of the model can be named with --model."
+                ) from error
+        return {
+            name: Encoder(use.checkpoint, use.settings, self._device, max(use.layers))
+            for name, use in self.detector.encoders.items()
+        }

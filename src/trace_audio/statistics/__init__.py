@@ -1,0 +1,120 @@
+"""Utterance statistics. docs/method.md gives the formulas under the same names.
+
+A statistic maps `Tracks` to one number a row. To add one, add a line to `builtin`, or put a
+function in a file named under `statistics.plugins`.
+"""
+
+import inspect
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from trace_audio.errors import InputError
+from trace_audio.settings import INDEX_COLUMNS, StatisticSettings
+from trace_audio.statistics.reductions import Reductions, ratio
+from trace_audio.tracks import Tracks
+from trace_audio.windows import LAGS
+
+Statistic = Callable[[Tracks], np.ndarray]
+BLOCK = 2**17  # frames times rows in one call: few enough for the temporaries to stay in cache
+
+
+def builtin(tracks: Tracks, windows: Sequence[int]) -> dict[str, np.ndarray]:
+    f1, angle = Reductions(tracks.f1), Reductions(tracks.angle)
+    f2 = Reductions(np.abs(tracks.f2))
+    values = {
+        "f1_mean": f1.mean,
+        "f1_std": f1.std,
+        "f1_rms": f1.rms,
+        "f1_cv": ratio(f1.std, f1.mean),
+        "f1_skew": f1.moment(3),
+        "f1_kurtosis": f1.moment(4),
+        "f1_max": f1.max,
+        "f1_crest": ratio(f1.max, f1.rms),
+    }
+    for count in (3, 5, 10):
+        values[f"f1_top{count}"] = f1.top(count)
+    for percent in (25, 50, 75, 90, 95, 99):
+        values[f"f1_p{percent}"] = f1.percentile(percent)
+    for width in windows:
+        values[f"f1_winmax{width}"] = highest = f1.winmax(width)
+        values[f"f1_winrange{width}"] = highest - f1.winmin(width)
+    for k in LAGS[1:]:
+        lag, dt = Reductions(tracks.lag(k)), Reductions(np.abs(tracks.dt(k)))
+        values |= {f"lag{k}_mean": lag.mean, f"lag{k}_std": lag.std}
+        values |= {f"lag{k}_rms": lag.rms, f"lag{k}_max": lag.max}
+        values |= {f"dt{k}_mean": dt.mean, f"dt{k}_rms": dt.rms, f"dt{k}_max": dt.max}
+    for name, track in (("angle", angle), ("f2", f2)):
+        values |= {f"{name}_mean": track.mean, f"{name}_std": track.std, f"{name}_rms": track.rms}
+        values |= {f"{name}_max": track.max, f"{name}_top5": track.top(5)}
+    return values
+
+
+def is_second_order(name: str) -> bool:
+    return name.startswith("f2_")
+
+
+def load_plugins(paths: Sequence[Path]) -> dict[str, Statistic]:
+    """Each public function that a file defines is a statistic of that name."""
+    found: dict[str, Statistic] = {}
+    for path in paths:
+        try:
+            names = runpy.run_path(str(path), run_name="plugin")
+        except Exception as error:
+            raise InputError(f"the statistics file {path} fails to load: {error!r}") from error
+        functions = {
+            name: value
+            for name, value in names.items()
+            if inspect.isfunction(value) and value.__module__ == "plugin" and name[0] != "_"
+        }
+        if not functions:
+            raise InputError(f"the statistics file {path} defines no public function")
+        if twice := functions.keys() & found.keys():
+            raise InputError(f"{path} defines {', '.join(sorted(twice))} a second time")
+        found |= functions
+    return found
+
+
+def compute(
+    tracks: Tracks,
+    windows: Sequence[int] = StatisticSettings().windows,
+    plugins: Mapping[str, Statistic] | None = None,
+) -> dict[str, np.ndarray]:
+    """Every statistic by name, each of shape (rows,)."""
+    values = builtin(tracks, windows)
+    for name, function in (plugins or {}).items():
+        if name in values or name in INDEX_COLUMNS:
+            raise InputError(f"the name {name} is taken: rename that statistic")
+        try:
+            value = np.array(function(tracks), np.float32)
+        except Exception as error:
+            raise InputError(f"the statistic {name} fails: {error!r}") from error
+        if value.shape != (len(tracks),):
+            raise InputError(f"the statistic {name} must give one number a row: use axis=-1")
+        if not np.isfinite(value).all():
+            frames = tracks.f1.shape[-1] + 1
+            raise InputError(f"the statistic {name} is not finite on a clip of {frames} frames")
+        values[name] = value
+    return values
+
+
+def tabulate(
+    clips: Sequence[np.ndarray], windows: Sequence[int], plugins: Mapping[str, Statistic]
+) -> dict[str, np.ndarray]:
+    """`compute` for many clips' (layers, LAGS, frames) chords; each value is (clips, layers)."""
+    layers = len(clips[0])
+    lengths = np.array([chords.shape[-1] for chords in clips])
+    order = np.argsort(lengths, kind="stable")
+    parts = []
+    for same in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+        step = max(BLOCK // (lengths[same[0]] * layers), 1)
+        for first in range(0, len(same), step):
+            tracks = Tracks(np.concatenate([clips[row] for row in same[first : first + step]]))
+            parts.append(compute(tracks, windows, plugins))
+    back = order.argsort()
+    return {
+        name: np.concatenate([part.pop(name) for part in parts]).reshape(-1, layers)[back]
+        for name in list(parts[0])
+    }

@@ -1,0 +1,276 @@
+import os
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
+
+from trace_audio import InputError
+from trace_audio.corpora import Dataset, asvspoof, halftruth, llama, partialspoof
+from trace_audio.metrics.scorefiles import read_trials
+from trace_audio.reporting import exports
+
+PROTOCOL = "database/protocols/PartialSpoof_LA_cm_protocols/PartialSpoof.LA.cm.dev.trl.txt"
+SEGMENTS = "database/segment_labels/dev_seglab_0.02.npy"
+HAD = "a_1 0.00-2.17-T 1\nb_2 0.00-1.42-T/1.42-1.85-F/1.85-2.00-F/2.00-4.15-T 0\n"
+MANIFEST = "path,label,id,spans\nx/a.wav,bonafide,007,\nx/b.wav,spoof,NA,1-1.5;2-2.5\n"
+MANIFEST_ROWS = [
+    ("007", "x/a.wav", False, "", "", ()),
+    ("NA", "x/b.wav", True, "", "", ((1, 1.5), (2, 2.5))),
+]
+
+
+def read(root, files, **settings):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    place = {"path": root / "m.csv"} if settings["format"] == "manifest" else {"root": root}
+    entries = TypeAdapter(Dataset).validate_python(settings | place).read()
+    return [(e.id, os.path.relpath(e.path, root), *e[2:6]) for e in entries]
+
+
+def test_partialspoof(tmp_path):
+    (tmp_path / SEGMENTS).parent.mkdir(parents=True)
+    labels = {"CON_D_1": np.array(list("110010")), "LA_D_2": np.array(list("11"))}
+    np.save(tmp_path / SEGMENTS, labels)
+    files = {PROTOCOL: "LA_1 CON_D_1 - CON spoof\nLA_1 LA_D_2 - - bonafide\n"}
+    assert read(tmp_path, files, format="partialspoof", split="dev") == [
+        (
+            "CON_D_1",
+            "database/dev/con_wav/CON_D_1.wav",
+            True,
+            "LA_1",
+            "",
+            ((0.04, 0.08), (0.1, 0.12)),
+        ),
+        ("LA_D_2", "database/dev/con_wav/LA_D_2.wav", False, "LA_1", "", ()),
+    ]
+
+
+def test_segment_labels_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    np.save(tmp_path / "labels.npy", {"a": Trap()})
+    with pytest.raises(InputError, match="mkdir"):
+        partialspoof.read_segment_labels(tmp_path / "labels.npy", 0.02)
+    (tmp_path / "bare.npy").write_bytes(pickle.dumps(Trap()))
+    with pytest.raises(InputError, match="not a file of segment labels"):
+        partialspoof.read_segment_labels(tmp_path / "bare.npy", 0.02)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "files", "audio"),
+    [
+        (
+            {"format": "had", "split": "dev"},
+            ["HAD/HAD_dev/HAD_dev_label.txt"],
+            "HAD/HAD_dev/conbine",
+        ),
+        (
+            {"format": "had", "split": "test"},
+            ["HAD_test/HAD_test_label.txt", "HAD_test/test/test/x"],
+            "HAD_test/test/test",
+        ),
+        (
+            {"format": "add2023", "split": "dev"},
+            ["ADD2023_Track2_dev/label.txt"],
+            "ADD2023_Track2_dev/wav",
+        ),
+    ],
+)
+def test_had_and_add(tmp_path, settings, files, audio):
+    assert read(tmp_path, dict.fromkeys(files, HAD), **settings) == [
+        ("a_1", f"{audio}/a_1.wav", False, "", "", ()),
+        ("b_2", f"{audio}/b_2.wav", True, "", "", ((1.42, 2.0),)),
+    ]
+
+
+def test_llama_part_b_borrows_the_genuine_files_of_part_a(tmp_path):
+    files = {
+        "label_R01TTS.0.a.txt": "dev-clean_14_1 1.0 bonafide 0.0-1.0-bonafide\n"
+        "dev01-tts-full_14_1 1.0 spoof 0.0-1.0-spoof\n",
+        "label_R01TTS.0.b.txt": "dev01-tts-partial-oa_8_1 2 spoof 0-0-spoof 0-1-real 1-2-spoof\n",
+    }
+    assert read(tmp_path, files, format="llamapartialspoof", part="b") == [
+        ("dev-clean_14_1", "R01TTS.0.a/dev-clean_14_1.wav", False, "14", "", ()),
+        (
+            name := "dev01-tts-partial-oa_8_1",
+            f"R01TTS.0.b/{name}.wav",
+            True,
+            "8",
+            "partial-oa",
+            ((1, 2),),
+        ),
+    ]
+    assert [row[4] for row in read(tmp_path, {}, format="llamapartialspoof")] == [
+        "",
+        "full",
+        "partial-oa",
+    ]
+
+
+def test_partialedit(tmp_path):
+    files = {
+        "PartialEdit_E1E2.csv": "E1/p1/a.wav,1,2,2.5,3,4\nE2\\p1\\a.wav,1,2,,,4\n",
+        "vctk/p2/b.WAV": "",
+    }
+    assert read(tmp_path, files, format="partialedit", genuine=tmp_path / "vctk") == [
+        ("E1/p1/a.wav", "E1/p1/a.wav", True, "p1", "E1", ((1, 2), (2.5, 3))),
+        ("E2/p1/a.wav", "E2/p1/a.wav", True, "p1", "E2", ((1, 2),)),
+        ("p2/b.WAV", "vctk/p2/b.WAV", False, "p2", "", ()),
+    ]
+
+
+def test_asvspoof(tmp_path):
+    files = {
+        "LA/ASVspoof2019_LA_cm_protocols/ASVspoof2019.LA.cm.train.trn.txt": "S LA_T_1 - A01 spoof"
+    }
+    assert read(tmp_path, files, format="asvspoof2019", split="train") == [
+        ("LA_T_1", "LA/ASVspoof2019_LA_train/flac/LA_T_1.flac", True, "S", "A01", None)
+    ]
+
+
+def test_a_folder_passes_over_what_is_not_audio(tmp_path):
+    files = dict.fromkeys(["a.wav", "._a.wav", "notes.txt", "ann/b c.M4A"], "")
+    assert read(tmp_path, files, format="Folder", label="Fake") == [
+        ("a.wav", "a.wav", True, "", "", None),
+        ("ann/b c.M4A", "ann/b c.M4A", True, "ann", "", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MANIFEST,
+        "\ufeff" + MANIFEST.replace("\n", "\r\n"),
+        MANIFEST.replace("\n", "\r"),
+        MANIFEST.replace(",", "\t"),
+        MANIFEST.replace("1-1.5;2-2.5", '"1-1_5;2-2_5"').replace(",", ";").replace("_", ","),
+        "My corpus, 2024\n\n" + MANIFEST.replace("\n", "\n,,,\n\n"),
+        MANIFEST.replace("path,label", "Path,LABEL")
+        .replace("spoof", "Fake")
+        .replace("bonafide", "real"),
+        MANIFEST.replace(",", " , ").replace("bonafide", "Bona-Fide").replace("/", "\\"),
+    ],
+)
+def test_a_manifest_as_people_save_it(tmp_path, text):
+    assert read(tmp_path, {"m.csv": text}, format="manifest") == MANIFEST_ROWS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("spoof", "1", r"m.csv(?s:.*)line 3: the label 1 is ambiguous"),
+        ("NA", "007", r"m.csv, line 3: the id 007 is also at .*line 2"),
+        ("1-1.5", "1.5-1", "line 3: the span 1.5-1"),
+        ("007,", "007,1-2", "line 2: 007 is bona fide but has fake spans"),
+        ("spans", "span", "rename the column 'span' to spans"),
+        ("x/b.wav", "x/b,c.wav", "line 3: 5 cells under 4 columns"),
+        ("path", "file", "no header line"),
+    ],
+)
+def test_an_ambiguous_manifest_names_the_line(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, {"m.csv": MANIFEST.replace(old, new)}, format="manifest")
+
+
+def test_a_huge_text_file_is_refused_unread(tmp_path):
+    with (tmp_path / "m.csv").open("wb") as file:
+        file.truncate(2**30 + 1)
+    with pytest.raises(InputError, match="past the limit of 1 GiB"):
+        read(tmp_path, {}, format="manifest")
+    with pytest.raises(InputError, match="past the limit of 5,000,000 lines"):
+        read(tmp_path, {"m.csv": "path,label\n" + "a,real\n" * 5_000_000}, format="manifest")
+
+
+@given(
+    labels=st.lists(st.booleans(), min_size=1, max_size=8),
+    gap=st.sampled_from([" ", "  ", "\t", ";", ",", " , "]),
+    end=st.sampled_from(["\n", "\r\n", " \n\n"]),
+    top=st.sampled_from(["", "\ufeff", "Protocol of 2024\n", "speaker id x attack key\n"]),
+    words=st.sampled_from([("bonafide", "spoof"), ("Bona fide", "SPOOF"), ("real", "fake")]),
+)
+def test_protocols_and_scores_as_people_save_them(tmp_path_factory, labels, gap, end, top, words):
+    folder = tmp_path_factory.mktemp("protocol")
+    lines = [gap.join(["S", f"00{i}", "-", "A", words[spoof]]) for i, spoof in enumerate(labels)]
+    (folder / "key").write_bytes((top + end.join(lines)).encode())
+    entries = list(asvspoof.read_protocol(folder / "key", folder, ".wav"))
+    assert [(e.id, e.spoof) for e in entries] == [(f"00{i}", s) for i, s in enumerate(labels)]
+
+    lines = [f"00{i}{gap}{i}.5" for i in reversed(range(len(labels)))]
+    (folder / "scores").write_bytes((f"filename{gap}cm-score{end}" + end.join(lines)).encode())
+    _, fake = read_trials(folder / "scores", folder / "key")
+    assert sorted(fake) == [i + 0.5 for i, spoof in enumerate(labels) if spoof]
+
+
+@pytest.mark.parametrize("first", ["S LA_1 - A spooof", "S LA_1 spoof", "S 1 - A 0"])
+def test_a_damaged_first_line_is_not_taken_for_a_title(tmp_path, first):
+    (tmp_path / "key").write_text(f"{first}\nS LA_2 - A spoof\n")
+    with pytest.raises(InputError, match="line 1"):
+        list(asvspoof.read_protocol(tmp_path / "key", tmp_path, ".wav"))
+
+
+@pytest.mark.parametrize(
+    ("scores", "key", "cause"),
+    [
+        ("a 1\nb 2", "a 0\nb 1", "ambiguous"),
+        ("a 1\na 2", "a spoof", "line 2: a"),
+        ("a 1\nb nan", "a spoof\nb real", "line 2: 'nan'"),
+        ("a 1\nb 2", "a spoof", "1 trials of .* are not in"),
+        ("a - spoof 1", "a real", "another label"),
+        ("u-F - spoof 1", "s u-F bonafide", "another label"),
+        ("a - spoof nan\nb - spoof 1", "b spoof", "line 1"),
+    ],
+)
+def test_ambiguous_score_files(tmp_path, scores, key, cause):
+    (tmp_path / "scores").write_text(scores)
+    (tmp_path / "key").write_text(key)
+    with pytest.raises(InputError, match=cause):
+        read_trials(tmp_path / "scores", tmp_path / "key")
+
+
+def test_a_score_files_header_names_its_columns(tmp_path):
+    (tmp_path / "scores").write_text("cm-score;note;filename\n1,5;x;a\n2;y;b\n")
+    (tmp_path / "key").write_text("filename\tcm-label\na\tspoof\nb\tbonafide\n")
+    assert read_trials(tmp_path / "scores", tmp_path / "key") == ([2], [1.5])
+
+
+@given(st.sets(st.integers(0, 400), max_size=8))
+def test_exported_spans_read_back(tmp_path_factory, edges):
+    times = [edge / 100 for edge in sorted(edges)]
+    spans = tuple(zip(times[::2], times[1::2], strict=False))
+    path = tmp_path_factory.mktemp("spans") / "labels.txt"
+    exports.write_spans(path, [("=a b", 64_000, True, spans)])
+    (entry,) = llama.read_labels(path, path.parent)
+    assert (entry.id, entry.spans) == ("%3Da%20b", spans or None)
+
+
+def test_the_real_label_files(shared):
+    def counts(entries):
+        found = Counter(entry.spoof for entry in entries)
+        return found[False], found[True]
+
+    for name in ("PartialSpoof", "ASVspoof2019"):
+        path = shared / "labels" / f"{name}.LA.cm.eval.trl.txt"
+        assert counts(asvspoof.read_protocol(path, shared, ".wav")) == (7355, 63882)
+    add = halftruth.read_labels(shared / "labels" / "ADD2023_Track2_dev_label.txt", shared)
+    assert counts(add) == (8913, 8910)
+
+
+def test_the_real_llama_ids(shared, tmp_path):
+    ids = (shared / "labels" / "llama_R01TTS.0.a_ids.txt").read_text().split()
+    text = "".join(f"{i} 1 {'spoof' if i.startswith('dev01') else 'bonafide'}\n" for i in ids)
+    rows = read(tmp_path, {"label_R01TTS.0.a.txt": text}, format="llamapartialspoof", part="a")
+    assert Counter(row[4] for row in rows) == {"": 10573, "full": 33461, "partial-cf": 32194}
+    assert all(row[3].isdigit() for row in rows)
+
+
+def test_the_papers_figure_needs_the_real_trial_counts():
+    corpus = partialspoof.PartialSpoof(format="partialspoof", root=".", split="eval")
+    assert (corpus.published_eer(7355, 63882), corpus.published_eer(99, 99)) == (8.08, None)

@@ -1,0 +1,272 @@
+"""The encoder against plain transformers, one clip at a time."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import transformers
+from tiny_models import DEPTH, save_tiny
+
+import trace_audio
+from trace_audio.encoders.checkpoints import fetch, locate
+from trace_audio.encoders.packed import Encoder, NonFiniteError, devices
+from trace_audio.errors import InputError
+from trace_audio.settings import EncoderSettings
+from trace_audio.windows import LAGS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+VARIANTS = [
+    (family, large)
+    for family in ("wavlm", "hubert", "wav2vec2", "whisper")
+    for large in (False, True)
+]
+LENGTHS = [MIN_SAMPLES, 16_000, 1_039, 1_040, 47_777, 959, 3_200]
+
+
+def noise(lengths, seed=0):
+    """Clips that differ in level, offset and spectrum, as a batch's neighbours do."""
+    rng = np.random.default_rng(seed)
+    clips = []
+    for n in lengths:
+        coloured = np.convolve(rng.normal(size=n), rng.normal(size=5), "same")
+        swell = 1.2 + np.sin(np.arange(n) / rng.uniform(100, 900))
+        clips.append(np.float32(10 ** rng.uniform(-2.5, -1) * (coloured * swell + rng.normal())))
+    return clips
+
+
+def encoder_for(model, device="cpu", last_layer=None, **settings):
+    settings = {"precision": "fp32", "whisper_input": "stock"} | settings
+    return Encoder(
+        fetch(str(model)), EncoderSettings(model=str(model), **settings), device, last_layer
+    )
+
+
+@torch.no_grad()
+def plain(folder, clips, trimmed=False, dtype=torch.float32):
+    """(layers, frames, width) for each clip."""
+    model = transformers.AutoModel.from_pretrained(folder, dtype=dtype).eval()
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(folder)
+    model = model.encoder if model.config.model_type == "whisper" else model
+    table = model.embed_positions.weight if trimmed else None
+    found = []
+    for clip in clips:
+        if trimmed:
+            level = 0.05 / np.sqrt(np.mean(np.square(clip, dtype=float)))
+            mel = extractor(np.float32(clip * level), sampling_rate=RATE, padding=False)
+            x = model.conv1(torch.tensor(np.array(mel.input_features)))
+            x = torch.nn.functional.gelu(model.conv2(torch.nn.functional.gelu(x))).mT
+            states = [x + table[: x.shape[1]]]
+            for block in model.layers:
+                states.append(block(states[-1], None))
+            states[-1] = model.layer_norm(states[-1])
+        else:
+            inputs = extractor(clip, sampling_rate=RATE, return_tensors="pt")
+            x = inputs[extractor.model_input_names[0]].to(dtype)
+            output = model(x, output_hidden_states=True)
+            states = [*output.hidden_states[:-1], output.last_hidden_state]
+        found.append(torch.cat(states)[:, : frame_count(len(clip))].double().numpy())
+    return found
+
+
+def chords_of(embeddings):
+    units = embeddings / np.linalg.norm(embeddings, axis=2, keepdims=True)
+    chords = np.zeros((len(units), len(LAGS), units.shape[1]))
+    for i, lag in enumerate(LAGS):
+        chords[:, i, :-lag] = np.linalg.norm(units[:, lag:] - units[:, :-lag], axis=2)
+    return chords
+
+
+def assert_matches(encoder, clips, expected, monkeypatch):
+    """Chords and embeddings within 1e-4, the latter as they are before storage rounds them."""
+    assert encoder.backend.fused == devices.choose(str(encoder.backend.device), "fp32").fused
+    seen, layers = [], encoder._transformer.layers
+
+    def spy(stream, positions, packing):
+        states = []
+        for state in layers(stream, positions, packing):
+            states.append(state.cpu().numpy().copy())
+            yield state
+        seen.extend(np.split(np.array(states), packing.starts[1:], axis=1))
+
+    monkeypatch.setattr(encoder._transformer, "layers", spy)
+    encoded = encoder.encode(clips, range(encoder.last_layer + 1))
+    chords = np.concatenate([chords_of(clip) for clip in expected], axis=2)
+    np.testing.assert_allclose(encoded.chords, chords, rtol=0, atol=1e-4)
+    ours = np.concatenate([a[:, : b.shape[1]] for a, b in zip(seen, expected, strict=True)], axis=1)
+    theirs = np.concatenate(expected, axis=1)
+    norms = np.linalg.norm(theirs, axis=2, keepdims=True)
+    # Real models have activations in the hundreds, where float32 itself cannot hold 1e-4.
+    np.testing.assert_allclose(ours / norms, theirs / norms, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(encoded.norms, norms[..., 0], rtol=1e-4)
+    np.testing.assert_allclose(encoded.units, theirs / norms, rtol=0, atol=5e-4)
+    return np.abs(ours - theirs).max()
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    root = tmp_path_factory.mktemp("models")
+    return {(f, large): save_tiny(root / f"{f}-{large}", f, large) for f, large in VARIANTS}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_batches_match_transformers(tiny, variant, device, monkeypatch):
+    clips = noise([*LENGTHS, WINDOW_SAMPLES - 50, WINDOW_SAMPLES])
+    encoder = encoder_for(tiny[variant], device)
+    assert assert_matches(encoder, clips, plain(tiny[variant], clips), monkeypatch) < 1e-4
+
+
+@needs_gpu
+@pytest.mark.parametrize("variant", [("wavlm", False), ("wavlm", True), ("whisper", False)])
+def test_a_gpu_without_triton_matches_transformers(tiny, variant, monkeypatch):
+    monkeypatch.setattr(devices, "_runs_kernels", lambda gpu: False)
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    clips, encoder = noise(LENGTHS), encoder_for(tiny[variant], "cuda")
+    assert not encoder.backend.fused
+    assert assert_matches(encoder, clips, plain(tiny[variant], clips), monkeypatch) < 1e-4
+    assert torch.backends.cuda.matmul.fp32_precision == "tf32"
+
+
+@pytest.mark.parametrize(
+    ("family", "config"),
+    [
+        ("hubert", {"conv_pos_batch_norm": True, "feat_proj_layer_norm": False}),
+        ("wav2vec2", {"conv_bias": True, "num_conv_pos_embeddings": 15, "layer_norm_eps": 0.01}),
+        ("wavlm", {"feat_extract_norm": "layer", "num_buckets": 32, "max_bucket_distance": 60}),
+    ],
+)
+def test_rarer_options_match_transformers(tmp_path, family, config, monkeypatch):
+    folder, clips = save_tiny(tmp_path, family, **config), noise(LENGTHS)
+    assert assert_matches(encoder_for(folder), clips, plain(folder, clips), monkeypatch) < 1e-4
+
+
+@pytest.mark.parametrize("device", [pytest.param("cpu", marks=pytest.mark.slow), DEVICES[1]])
+@pytest.mark.parametrize(("width", "large"), [(768, False), (1024, True), (1280, True)])
+def test_true_widths_match_transformers(tmp_path, width, large, device, monkeypatch):
+    shape = {
+        "hidden_size": width,
+        "num_attention_heads": 12 if width == 768 else 16,
+        "conv_dim": (512,) * 7,
+        "num_conv_pos_embeddings": 128,
+        "num_conv_pos_embedding_groups": 16,
+        "initializer_range": 0.03,
+    }
+    folder, clips = save_tiny(tmp_path, "wavlm", large, **shape), noise(LENGTHS)
+    expected = plain(folder, clips)
+    assert assert_matches(encoder_for(folder, device), clips, expected, monkeypatch) < 1e-4
+    reduced = encoder_for(folder, device, precision="reduced").encode(clips, [])
+    chords = np.concatenate([chords_of(clip) for clip in expected], axis=2)
+    np.testing.assert_allclose(reduced.chords, chords, atol=0.02 if device == "cpu" else 0.003)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "facebook/wav2vec2-base-960h",
+        "openai/whisper-tiny",
+        pytest.param("openai/whisper-base", marks=pytest.mark.slow),
+    ],
+)
+def test_real_weights_match_transformers(model, monkeypatch):
+    try:
+        folder = locate(fetch(model))
+    except InputError as error:
+        pytest.skip(str(error))
+    speech = sorted(Path(trace_audio.__file__).parent.glob("demo/test/*/*.flac"))[0]
+    clips = [*noise([MIN_SAMPLES]), soundfile.read(speech, dtype="float32")[0]]
+    # On speech, wav2vec2 in transformers' own float32 is up to 2e-4 from its float64.
+    dtype = torch.float64 if "wav2vec2" in model else torch.float32
+    assert_matches(encoder_for(model), clips, plain(folder, clips, dtype=dtype), monkeypatch)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_trimmed_whisper_is_unpadded_and_ignores_gain(tiny, device, monkeypatch):
+    folder, clips = tiny["whisper", False], noise([*LENGTHS, WINDOW_SAMPLES])
+    encoder = encoder_for(folder, device, whisper_input="trimmed")
+    expected = plain(folder, clips, trimmed=True)
+    assert assert_matches(encoder, [clip / 300 for clip in clips], expected, monkeypatch) < 1e-4
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("precision", ["fp32", "reduced"])
+@pytest.mark.parametrize("variant", [("wavlm", False), ("hubert", True), ("whisper", False)])
+def test_a_clip_does_not_depend_on_its_batch(tiny, variant, precision, device):
+    encoder = encoder_for(tiny[variant], device, precision=precision, whisper_input="trimmed")
+    clips = noise(LENGTHS)
+    clips[1] *= 1000
+    clips[3] *= 0
+    alone = np.concatenate([encoder.encode([clip], []).chords for clip in clips], axis=2)
+    # Sums may run in another order, which reduced precision can round the other way.
+    tolerance = 1e-5 if precision == "fp32" else 0.02
+    np.testing.assert_allclose(encoder.encode(clips, []).chords, alone, atol=tolerance)
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("last", [0, DEPTH - 1])
+def test_stopping_early_leaves_the_earlier_layers_alone(tiny, large, last):
+    folder, clips = tiny["wavlm", large], noise(LENGTHS)
+    whole = encoder_for(folder).encode(clips, [DEPTH, last])
+    early = encoder_for(folder, last_layer=last).encode(clips, [last])
+    np.testing.assert_array_equal(early.chords, whole.chords[: last + 1])
+    np.testing.assert_array_equal(early.units[0], whole.units[1])
+
+
+def test_lack_of_memory_shrinks_the_batch(tiny, monkeypatch):
+    encoder, clips = encoder_for(tiny["wavlm", True]), noise([4_000] * 11)
+    expected, front, sizes = encoder.encode(clips, [1]), encoder._front, []
+
+    def cramped(waves):
+        sizes.append(len(waves.counts))
+        if waves.counts.sum() > 12_000:
+            raise torch.OutOfMemoryError
+        return front(waves)
+
+    monkeypatch.setattr(encoder, "_front", cramped)
+    np.testing.assert_allclose(encoder.encode(clips, [1]).chords, expected.chords, atol=1e-5)
+    assert sizes == [11, 5, 2, 2, 2, 2, 2, 1]
+    with pytest.raises(InputError, match="too little free memory for one clip"):
+        encoder.encode(noise([13_000]), [])
+
+
+@needs_gpu
+def test_a_full_gpu_shrinks_the_batch(tmp_path):
+    encoder = encoder_for(save_tiny(tmp_path, "wavlm", True, conv_dim=(512,) * 7), "cuda")
+    clips = noise([48_000] * 100)
+    expected = encoder.encode(clips, []).chords
+    torch.cuda.empty_cache()
+    room = torch.cuda.memory_reserved() + 300e6
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
+    try:
+        parts = [part.chords for part in encoder.stream(clips, [])]
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert len(parts) > 4
+    np.testing.assert_allclose(np.concatenate(parts, axis=2), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("variant", [("wavlm", False), ("wav2vec2", True), ("whisper", False)])
+def test_non_finite_output_names_its_clip(tiny, variant, device):
+    clips = noise(LENGTHS)
+    encoder = encoder_for(tiny[variant], device, whisper_input="trimmed")
+    clips[4][1] = np.nan
+    with pytest.raises(NonFiniteError, match="NaN or infinite") as raised:
+        list(encoder.stream(clips[1:2] * 3 + clips[2:], [], batch_seconds=3.12))
+    assert raised.value.index == 5
+
+
+def test_bad_requests_are_refused(tiny):
+    folder = tiny["hubert", False]
+    encoder = encoder_for(folder, last_layer=1)
+    for shape in (MIN_SAMPLES - 1, WINDOW_SAMPLES + 1, (RATE, 2)):
+        with pytest.raises(InputError, match="a clip must be 720 to 480000 samples"):
+            encoder.encode([np.zeros(shape, np.float32)], [])
+    with pytest.raises(InputError, match="from 0 to 1, not"):
+        encoder.encode(noise([RATE]), [2])
+    with pytest.raises(InputError, match="must be auto, cpu"):
+        encoder_for(folder, "gpu")
+    with pytest.raises(InputError, match="cuda:99 was asked for"):
+        encoder_for(folder, "cuda:99")
