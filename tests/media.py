@@ -8,7 +8,6 @@ import soxr
 CODECS = {
     ".m4a": "aac",
     ".mp4": "aac",
-    ".mp3": "libmp3lame",
     ".opus": "libopus",
     ".webm": "libopus",
 }
@@ -28,7 +27,7 @@ def save(path, samples, rate=16_000, subtype=None):
         if suffix == ".mp4":
             video = file.add_stream("mpeg4", rate=1, width=16, height=16)
         stream = file.add_stream(CODECS[suffix], rate=rate, layout=layout)
-        stream.bit_rate = 64_000 * len(planes)
+        stream.codec_context.bit_rate = 64_000 * len(planes)
         frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
         frame.sample_rate, frame.pts = rate, 0
         if suffix == ".mp4":

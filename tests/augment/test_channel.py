@@ -25,6 +25,14 @@ def test_a_codec_changes_the_samples_but_not_their_timing(codec):
     assert through(VOICE[:720], codec=codec).shape == (720,)
 
 
+@pytest.mark.parametrize("bitrate", [12_000, 24_000, 96_000])
+@pytest.mark.parametrize("codec", ["opus", "mp3", "aac", "mulaw"])
+def test_a_codec_keeps_the_timing_to_the_sample(codec, bitrate):
+    rumble = signal.lfilter([1], [1, -0.9], np.random.default_rng(0).normal(0, 0.02, RATE))
+    heard = through(rumble, codec=codec, bitrate=bitrate)
+    assert signal.correlate(heard, rumble).argmax() == len(rumble) - 1
+
+
 def test_noise_has_the_asked_level():
     noise = through(VOICE, noise_snr_db=20) - VOICE
     assert 20 * np.log10(VOICE.std() / noise.std()) == pytest.approx(20, abs=0.2)

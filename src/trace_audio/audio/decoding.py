@@ -101,7 +101,7 @@ def _open_ffmpeg(path: Path) -> Stream:
         container.close()
         raise InputError("the file has no sound track")
     track = container.streams.audio[0]
-    rate = track.rate
+    rate = track.codec_context.sample_rate
     stated = float(track.duration * track.time_base) if track.duration and track.time_base else 0
     if not stated and len(container.streams) == 1:  # WebM states only the whole file's length
         stated = (container.duration or 0) / av.time_base

@@ -72,19 +72,24 @@ def _through_codec(audio: np.ndarray, codec: str, bitrate: int) -> np.ndarray:
     frame.sample_rate, frame.pts = RATE, 0
 
     file = io.BytesIO()
-    with av.open(file, "w", format=form) as output:
+    # Some FFmpeg releases put a wrong delay in an MP3's header, so the header is left out and the
+    # delay comes from the encoder. The other containers remove theirs when they are read.
+    options = {"write_xing": "0"} if codec == "mp3" else {}
+    with av.open(file, "w", format=form, container_options=options) as output:
         rate = _TELEPHONE_RATE if codec == "mulaw" else RATE
         stream = output.add_stream(encoder, rate=rate, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = bitrate
-        output.mux(stream.encode(frame) + stream.encode(None))
+        stream.codec_context.bit_rate = bitrate
+        packets = stream.encode(frame) + stream.encode(None)
+        delay = -(packets[0].pts or 0) if codec == "mp3" else 0
+        output.mux(packets)
 
     file.seek(0)
     resampler = av.AudioResampler(format="flt", layout="mono", rate=RATE)
-    with av.open(file, "r") as source:
+    with av.open(file, "r", format=form) as source:
         parts = [
             part.to_ndarray()[0]
             for decoded in source.decode(audio=0)
             for part in resampler.resample(decoded)
         ]
-    return np.concatenate(parts)[: len(audio)] * peak
+    return np.concatenate(parts)[delay : delay + len(audio)] * peak

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
+import soundfile
 from PIL import Image
 
 from trace_audio.audio.clips import stream_segments
@@ -21,7 +21,9 @@ from trace_audio.reporting.outputs import clock
 from trace_audio.scoring.result import CAVEAT, HEADLINES, Failure, Result
 from trace_audio.windows import FRAME_SECONDS, HOP, RATE, cuts
 
-BITRATE = 32_000  # MP3, which every browser plays: 14 MB an hour
+# MP3, which every browser plays, at 32 kbit/s: 14 MB an hour. libsndfile writes it, as some FFmpeg
+# releases put a wrong delay in its header.
+MP3 = {"format": "MP3", "bitrate_mode": "AVERAGE", "compression_level": 0.84}
 BINS_TO_A_ROW = 4
 RANGE_DB = 70
 
@@ -58,19 +60,13 @@ def _channel(result: Result, channel: int) -> dict[str, Any]:
     samples, sound = round(result.seconds * RATE), io.BytesIO()
     windows = stream_segments(open_file(Path(result.path or "")), samples, (channel,))
     peaks, tiles = [], []
-    with av.open(sound, "w", format="mp3") as container:
-        encoder = container.add_stream("libmp3lame", rate=RATE, layout="mono")
-        assert isinstance(encoder, av.AudioStream)
-        encoder.bit_rate = BITRATE
+    with soundfile.SoundFile(sound, "w", RATE, 1, **MP3) as encoder:
         for cut, window in zip(cuts(samples), windows, strict=True):
-            kept = window[None, cut.keep.start * HOP : cut.keep.stop * HOP].clip(-1, 1)
-            frame = av.AudioFrame.from_ndarray(kept, format="fltp", layout="mono")
-            frame.sample_rate = RATE
-            container.mux(encoder.encode(frame))
+            kept = window[cut.keep.start * HOP : cut.keep.stop * HOP].clip(-1, 1)
+            encoder.write(kept)
             peaks.append(np.abs(kept.reshape(-1, HOP)).max(axis=1))
             first = cut.start // HOP + cut.keep.start
             tiles.append([first, len(peaks[-1]), _tile(spectra(window)[cut.keep])])
-        container.mux(encoder.encode(None))
     waveform, level = np.concatenate(peaks), result.alarm_level or 0
     lanes = [{"name": "waveform", "values": _bytes(waveform, 0, waveform.max())}]
     # All cues share one scale, with the alarm level 60% of the way up.
