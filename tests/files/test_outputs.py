@@ -1,0 +1,35 @@
+import os
+
+import pytest
+
+from trace_audio import InputError
+from trace_audio.files.outputs import check_outputs
+
+
+def test_new_and_existing_files_pass_and_nothing_is_made(tmp_path):
+    (tmp_path / "old").touch()
+    check_outputs([tmp_path / "old", tmp_path / "new" / "deep" / "file"], [tmp_path / "gone"])
+    assert [path.name for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("input", "would replace the input"),
+        ("folder/../input", "would replace the input"),
+        ("missing/../input", "would replace the input"),
+        ("link", "would replace the input"),
+        ("folder", "it is a folder"),
+        ("pipe", "not an ordinary file"),
+        ("input/below/file", "is not a folder"),
+        ("x" * 300, "too long"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_output_is_refused(tmp_path, name, cause):
+    (tmp_path / "input").touch()
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "link").symlink_to("input")
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match=cause):
+        check_outputs([tmp_path / name], [tmp_path / "input"])
