@@ -23,8 +23,8 @@ import transformers
 from extraction_baselines import Transformers, write_bytes
 
 from trace_audio import store
+from trace_audio.encoders import Encoded, bytes_per_frame, load
 from trace_audio.encoders.checkpoints import fetch, locate
-from trace_audio.encoders.packed import Encoder
 from trace_audio.pipeline.extraction import write_shard
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS, LAGS, RATE, segments
@@ -32,7 +32,7 @@ from trace_audio.windows import FRAME_SECONDS, LAGS, RATE, segments
 
 def ours(args, **settings):
     settings = EncoderSettings(model=args.model, **settings)
-    encoder = Encoder(fetch(args.model), settings, args.device)
+    encoder = load(fetch(args.model), settings, args.device)
     path = args.out / "shard.zarr"
     return lambda clips: write_shard(encoder, clips, settings, path, "", None, args.threads)
 
@@ -64,7 +64,7 @@ def writer(args):
     """The store's writer with no encoder before it, which needs no GPU."""
     checkpoint = fetch(args.model)
     layers, width, batch = checkpoint.depth + 1, checkpoint.width, 10_000
-    frame = store.bytes_per_frame(layers, layers, width)
+    frame = bytes_per_frame(layers, layers, width)
     print(f"One second of audio is {frame / FRAME_SECONDS / 1e6:.2f} MB")
     random = partial(np.random.default_rng(0).random, dtype=np.float32)
     chords, norms = random((layers, len(LAGS), batch)), random((layers, batch))
@@ -72,7 +72,7 @@ def writer(args):
 
     def write(clips):
         sizes = range(frames_in(clips), 0, -batch)
-        batches = (store.Encoded(chords[..., :n], units[:, :n], norms[:, :n]) for n in sizes)
+        batches = (Encoded(chords[..., :n], units[:, :n], norms[:, :n]) for n in sizes)
         shape = {"layers": layers, "kept": range(layers), "width": width}
         store.write(args.out / "shard.zarr", clips, batches, key="", made_with={}, **shape)
 
@@ -112,11 +112,11 @@ def whisper(args):
 OURS_FRESH = """
 import sys, numpy
 from trace_audio.encoders.checkpoints import fetch
-from trace_audio.encoders.packed import Encoder
+from trace_audio.encoders import load
 from trace_audio.settings import EncoderSettings
 model, device = sys.argv[1:]
 settings = EncoderSettings(model=model, precision="fp32" if device == "cpu" else "reduced")
-Encoder(fetch(model), settings, device).encode([numpy.ones(16000, "f")], [])
+load(fetch(model), settings, device).encode([numpy.ones(16000, "f")], [])
 """
 THEIRS_FRESH = """
 import sys, torch, transformers

@@ -15,8 +15,8 @@ import torch
 
 from trace_audio import metrics, statistics
 from trace_audio.audio import clips as audio
+from trace_audio.encoders import load
 from trace_audio.encoders.checkpoints import fetch
-from trace_audio.encoders.packed import Encoder
 from trace_audio.methods.paper import fusion
 from trace_audio.settings import EncoderSettings, FusionSettings, StatisticSettings
 from trace_audio.windows import frame_count
@@ -67,7 +67,7 @@ def main():
     tables, detectors = {}, {}
     for choice in CHOICES[args.vary]:
         settings = EncoderSettings(model=args.model, **{"precision": "fp32", args.vary: choice})
-        encoder = Encoder(fetch(args.model), settings, args.device)
+        encoder = load(fetch(args.model), settings, args.device)
         print(f"{choice}: {encoder.backend.dtype} on {encoder.backend.device}", flush=True)
         tables[choice] = [tabulate(encoder, clips) for clips, _ in sets]
         detectors[choice] = calibrate(tables[choice][0], sets[0][1])

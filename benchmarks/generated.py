@@ -16,6 +16,7 @@ import yaml
 
 from trace_audio import store
 from trace_audio.config import load_config
+from trace_audio.encoders import Encoded
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.metrics.localisation import frame_labels
 from trace_audio.pipeline.planning import scan
@@ -105,7 +106,7 @@ def _one_layer(path: Path, rows: pd.DataFrame, rng: np.random.Generator) -> None
     )
     chords = 0.3 + 0.3 * rng.random((1, len(LAGS), len(fake)), np.float32) + np.float32(0.08) * fake
     nothing = np.empty((0, len(fake), 1), np.float16), np.empty((0, len(fake)), np.float32)
-    batches, made_with = [store.Encoded(chords, *nothing)], {"checkpoint": {"weights": "0"}}
+    batches, made_with = [Encoded(chords, *nothing)], {"checkpoint": {"weights": "0"}}
     store.write(path, clips(rows), batches, key="", layers=1, kept=(), width=1, made_with=made_with)
 
 

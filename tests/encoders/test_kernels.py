@@ -12,7 +12,8 @@ import torch
 from encoders.test_packed import assert_matches, encoder_for, noise, plain
 from tiny_models import save_tiny
 
-from trace_audio.encoders.packed import Encoder, attention, devices
+from trace_audio.encoders import devices
+from trace_audio.encoders.packed import PackedEncoder, attention
 from trace_audio.windows import LAGS
 
 SHARED_BYTES = {80: 163 * 1024, 86: 99 * 1024, 90: 227 * 1024}  # a block's most, by capability
@@ -21,7 +22,11 @@ SHARED_BYTES = {80: 163 * 1024, 86: 99 * 1024, 90: 227 * 1024}  # a block's most
 @pytest.mark.parametrize("fault", [None, "raises", "one wrong chord", "wrong norms"])
 def test_faulty_kernels_give_way_to_plain_pytorch(tmp_path, fault, monkeypatch, capsys):
     folder, clips = save_tiny(tmp_path, "wavlm"), noise([4_000])
-    expected, load, encode = encoder_for(folder).encode(clips, []), Encoder._load, Encoder.encode
+    expected, load, encode = (
+        encoder_for(folder).encode(clips, []),
+        PackedEncoder._load,
+        PackedEncoder.encode,
+    )
 
     def pretend_to_load(self, contents, backend):
         load(self, contents, devices.Backend(backend.device, backend.dtype, fused=False))
@@ -36,8 +41,8 @@ def test_faulty_kernels_give_way_to_plain_pytorch(tmp_path, fault, monkeypatch, 
             result.norms[:] *= 1 + (fault == "wrong norms")
         return result
 
-    monkeypatch.setattr(Encoder, "_load", pretend_to_load)
-    monkeypatch.setattr(Encoder, "encode", pretend_to_encode)
+    monkeypatch.setattr(PackedEncoder, "_load", pretend_to_load)
+    monkeypatch.setattr(PackedEncoder, "encode", pretend_to_encode)
     backend = devices.Backend(torch.device("cpu"), torch.float32, fused=True)
     monkeypatch.setattr(devices, "choose", lambda *_: backend)
     capsys.readouterr()

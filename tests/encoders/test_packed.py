@@ -10,8 +10,9 @@ import transformers
 from tiny_models import DEPTH, save_tiny
 
 import trace_audio
+from trace_audio.encoders import devices, load
 from trace_audio.encoders.checkpoints import fetch, locate
-from trace_audio.encoders.packed import Encoder, NonFiniteError, devices
+from trace_audio.encoders.encoder import NonFiniteError
 from trace_audio.errors import InputError
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import LAGS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
@@ -39,7 +40,7 @@ def noise(lengths, seed=0):
 
 def encoder_for(model, device="cpu", last_layer=None, **settings):
     settings = {"precision": "fp32", "whisper_input": "stock"} | settings
-    return Encoder(
+    return load(
         fetch(str(model)), EncoderSettings(model=str(model), **settings), device, last_layer
     )
 

@@ -13,8 +13,9 @@ from encoders.test_packed import DEVICES, chords_of, noise, plain
 from tiny_models import DEPTH, save_tiny
 
 from trace_audio.audio.clips import Clip, probe_file
+from trace_audio.encoders import devices
 from trace_audio.encoders.checkpoints import fetch
-from trace_audio.encoders.packed import claim, devices
+from trace_audio.encoders.devices import claim
 from trace_audio.errors import InputError
 from trace_audio.pipeline import extraction as stage
 from trace_audio.settings import EncoderSettings

@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 
 from trace_audio import store
 from trace_audio.audio.clips import Clip
+from trace_audio.encoders import Encoded
 from trace_audio.errors import InputError
-from trace_audio.store import DamagedStoreError, Encoded, Store, chunks
+from trace_audio.store import DamagedStoreError, Store, chunks
 from trace_audio.windows import FIELD, HOP, LAGS
 
 LAYERS, WIDTH = 3, 4

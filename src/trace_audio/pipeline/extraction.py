@@ -18,10 +18,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from trace_audio import store
+from trace_audio import encoders, store
 from trace_audio.audio.clips import Clip, read_segments
 from trace_audio.encoders.checkpoints import Checkpoint
-from trace_audio.encoders.packed import Encoder, NonFiniteError, claim
+from trace_audio.encoders.devices import claim
+from trace_audio.encoders.encoder import Encoder, NonFiniteError
 from trace_audio.errors import InputError
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS, RATE, segments
@@ -49,7 +50,7 @@ def extract(
     """Write the store of `clips` at `path`. A GPU is waited for, and held, as `claim` does it."""
     torch.set_num_threads(threads)
     with claim(device) as claimed:
-        encoder = Encoder(checkpoint, settings, claimed)
+        encoder = encoders.load(checkpoint, settings, claimed)
         write_shard(encoder, clips, settings, path, key, batch_seconds, threads)
 
 
@@ -107,8 +108,8 @@ def _decode(clips: list[Clip]) -> Iterator[np.ndarray]:
 
 
 def _with_progress(
-    batches: Iterable[store.Encoded], frames: int, name: str
-) -> Iterator[store.Encoded]:
+    batches: Iterable[encoders.Encoded], frames: int, name: str
+) -> Iterator[encoders.Encoded]:
     """A bar on a terminal, and a line now and then in a log."""
     terminal = sys.stderr.isatty()
     style: dict[str, Any] = {

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trace_audio import encoders
 from trace_audio.audio import speech
 from trace_audio.audio.clips import Probe, TooShortError, probe, probe_file, stream_segments
 from trace_audio.audio.decoding import Stream, open_array, open_file
@@ -22,7 +23,7 @@ from trace_audio.settings import PACKAGE
 from trace_audio.windows import RATE, WINDOW_SAMPLES, segments, stitch
 
 if TYPE_CHECKING:
-    from trace_audio.encoders.packed import Encoder
+    from trace_audio.encoders.encoder import Encoder
 
 SHIPPED = PACKAGE / "detectors" / "default.json"
 StrPath = str | PathLike[str]
@@ -152,16 +153,14 @@ class Scorer:
 
     @cached_property
     def _encoders(self) -> dict[str, "Encoder"]:
-        from trace_audio.encoders.packed import Encoder
-
         for use in self.detector.encoders.values():
             try:
-                checkpoints.locate(use.checkpoint)
+                checkpoints.contents(use.checkpoint)
             except InputError as error:
                 raise InputError(
                     f"{error}\nA copy of the model can be named with --model."
                 ) from error
         return {
-            name: Encoder(use.checkpoint, use.settings, self._device, max(use.layers))
+            name: encoders.load(use.checkpoint, use.settings, self._device, max(use.layers))
             for name, use in self.detector.encoders.items()
         }

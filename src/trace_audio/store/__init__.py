@@ -5,7 +5,6 @@ The frames of all segments (`windows.segments` of each clip in turn) lie end to 
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import zarr
 from zarr.storage import LocalStore
 
 from trace_audio.audio.clips import Clip
+from trace_audio.encoders import Encoded
 from trace_audio.errors import InputError
 from trace_audio.store.chunks import ChunkWriter, has_every_chunk
 from trace_audio.windows import LAGS, segments
@@ -25,19 +25,6 @@ UNIT_CHUNK = 2**12
 
 class DamagedStoreError(InputError):
     """Part of a store is lost. Extracting the shard again mends it."""
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """Consecutive segments, their frames end to end."""
-
-    chords: np.ndarray  # (layers, LAGS, frames) float32; a segment's last `lag` frames hold 0
-    units: np.ndarray  # (kept layers, frames, width) float16
-    norms: np.ndarray  # (kept layers, frames) float32
-
-
-def bytes_per_frame(layers: int, kept: int, width: int) -> int:
-    return layers * len(LAGS) * 4 + kept * (2 * width + 4)
 
 
 def write(

@@ -1,6 +1,77 @@
-"""Speech encoders: one packed forward pass, for CPU and GPU, on transformers' checkpoints."""
+"""The tuned path for WavLM, HuBERT, wav2vec 2.0 and Whisper: a whole batch in one forward pass."""
 
-from trace_audio.encoders.packed.devices import claim
-from trace_audio.encoders.packed.encoder import Encoder, NonFiniteError
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-__all__ = ["Encoder", "NonFiniteError", "claim"]
+import numpy as np
+import torch
+
+from trace_audio.encoders.architecture import WhisperArchitecture
+from trace_audio.encoders.checkpoints import Checkpoint, Contents
+from trace_audio.encoders.devices import Backend
+from trace_audio.encoders.encoder import Encoder
+from trace_audio.encoders.packed import weights
+from trace_audio.encoders.packed.transformer import Transformer
+from trace_audio.encoders.packed.waveform_front import WaveformFront
+from trace_audio.encoders.packed.whisper_front import WhisperFront
+from trace_audio.encoders.packing import Packing, Waves
+from trace_audio.settings import EncoderSettings
+from trace_audio.windows import MIN_SAMPLES, WINDOW_SAMPLES
+
+PROBE_SAMPLES = (MIN_SAMPLES, 21_500, 3_000)  # the longest spans two tiles of attention
+PROBE_GAP = {torch.float32: 1e-3, torch.float16: 2e-2}
+
+
+class PackedEncoder(Encoder):
+    """Blocks after `last_layer` are neither loaded nor run."""
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        backend: Backend,
+        last_layer: int,
+        contents: Contents,
+        settings: EncoderSettings,
+    ) -> None:
+        super().__init__(checkpoint, backend, last_layer)
+        self._padded = checkpoint.family == "whisper" and settings.whisper_input == "stock"
+        self._load(contents, replace(backend, fused=False))
+        if backend.fused and (fault := self._load_fused(contents, backend)):
+            print(f"The GPU kernels are not used, which is slower: {fault}", file=sys.stderr)
+            self._load(contents, replace(backend, fused=False))
+
+    def layers(self, clips: Sequence[np.ndarray]) -> tuple[Iterable[torch.Tensor], Packing]:
+        features, positions, packing = self._front(Waves(clips, self.backend))
+        return self._transformer.layers(features, positions, packing), packing
+
+    def cost(self, clip: np.ndarray) -> int:
+        return WINDOW_SAMPLES if self._padded else len(clip)
+
+    def _load(self, contents: Contents, backend: Backend) -> None:
+        self.backend = backend
+        architecture, tensors = contents.architecture, weights.load(contents, backend)
+        vars(self).pop("_transformer", None)  # two may not fit on the device
+        self._front: WaveformFront | WhisperFront
+        with backend.active():
+            if isinstance(architecture, WhisperArchitecture):
+                self._front = WhisperFront(tensors, trimmed=not self._padded)
+            else:
+                self._front = WaveformFront(tensors, architecture)
+            self._transformer = Transformer(tensors, architecture, self.last_layer)
+
+    def _load_fused(self, contents: Contents, backend: Backend) -> str | None:
+        """Change from plain PyTorch to the kernels, and return their fault if they have one."""
+        rng = np.random.default_rng(0)
+        probe = [rng.normal(0, 0.05, n).astype(np.float32) for n in PROBE_SAMPLES]
+        plain = self.encode(probe, [0])
+        try:
+            self._load(contents, backend)
+            fused = self.encode(probe, [0])
+        except Exception as error:  # Triton's and the driver's errors share no base class
+            return repr(error)[:200]
+        # Layers 0 and 1 use every kernel. Later ones amplify rounding, so only their mean is held.
+        chords = np.abs(fused.chords - plain.chords)
+        units, norms = np.abs(fused.units - plain.units), np.abs(fused.norms / plain.norms - 1)
+        gap = np.max([chords[:2].max(), chords.mean(axis=(1, 2)).max(), units.max(), norms.max()])
+        return None if gap <= PROBE_GAP[backend.dtype] else f"they are {gap:.1e} from plain PyTorch"

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from trace_audio.encoders.packed.packing import Packing
 from trace_audio.encoders.packed.weights import Weights
+from trace_audio.encoders.packing import Packing
 from trace_audio.windows import HOP, WINDOW_SAMPLES
 
 LONGEST = WINDOW_SAMPLES // HOP

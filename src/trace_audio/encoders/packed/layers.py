@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 
-from trace_audio.encoders.packed.devices import Backend
+from trace_audio.encoders.devices import Backend
 from trace_audio.encoders.packed.weights import Weights
 
 # oneDNN fuses the activation, and unlike MKL is as fast on AMD's processors as on Intel's.

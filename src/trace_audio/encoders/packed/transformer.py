@@ -8,8 +8,8 @@ import torch
 from trace_audio.encoders.architecture import Architecture, WhisperArchitecture
 from trace_audio.encoders.packed.attention import Attention, gate_projection, position_bias
 from trace_audio.encoders.packed.layers import Linear, Norm
-from trace_audio.encoders.packed.packing import Packing
 from trace_audio.encoders.packed.weights import Weights
+from trace_audio.encoders.packing import Packing
 
 
 @dataclass(frozen=True)

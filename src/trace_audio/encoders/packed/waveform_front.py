@@ -6,8 +6,8 @@ import torch.nn.functional as F
 
 from trace_audio.encoders.architecture import WaveformArchitecture
 from trace_audio.encoders.packed.layers import Conv, Linear, Norm
-from trace_audio.encoders.packed.packing import Packing, Waves
 from trace_audio.encoders.packed.weights import Weights
+from trace_audio.encoders.packing import Packing, Waves
 from trace_audio.windows import FIELD, HOP
 
 # Frames convolved at once. The first convolution makes 128 KiB of each.

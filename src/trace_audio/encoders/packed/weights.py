@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from trace_audio.encoders.checkpoints import Contents
-from trace_audio.encoders.packed.devices import Backend
+from trace_audio.encoders.devices import Backend
 from trace_audio.errors import InputError
 
 # Before transformers used parametrisations, weight normalisation had the names on the right.

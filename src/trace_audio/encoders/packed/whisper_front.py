@@ -11,8 +11,8 @@ import torch
 import torch.nn.functional as F
 
 from trace_audio.encoders.packed.layers import Conv
-from trace_audio.encoders.packed.packing import Packing, Waves
 from trace_audio.encoders.packed.weights import Weights
+from trace_audio.encoders.packing import Packing, Waves
 from trace_audio.windows import HOP, RATE, WINDOW_SAMPLES
 
 FFT = 400

@@ -4,12 +4,11 @@ import json
 import shutil
 import sys
 
-from trace_audio.encoders import checkpoints
+from trace_audio.encoders import bytes_per_frame, checkpoints
 from trace_audio.errors import InputError
 from trace_audio.files import digest, write_text
 from trace_audio.results import Results
 from trace_audio.settings import EncoderSettings
-from trace_audio.store import bytes_per_frame
 from trace_audio.windows import FRAME_SECONDS
 
 EXTRACTION_VERSION = 1  # raise it when the same audio and settings start to give other stores

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from trace_audio.encoders.packed.devices import Backend
+from trace_audio.encoders.devices import Backend
 from trace_audio.windows import HOP
 
 

@@ -1,31 +1,24 @@
-"""Run an encoder over clips: batching, overlap with the device, and running out of memory."""
+"""What every encoder shares: batching, overlap with the device, chords, and their checks."""
 
-import sys
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from trace_audio.encoders import checkpoints
-from trace_audio.encoders.architecture import WhisperArchitecture
-from trace_audio.encoders.packed import devices, weights
-from trace_audio.encoders.packed.chords import reduce_layers
-from trace_audio.encoders.packed.packing import Packing, Waves
-from trace_audio.encoders.packed.transformer import Transformer
-from trace_audio.encoders.packed.waveform_front import WaveformFront
-from trace_audio.encoders.packed.whisper_front import WhisperFront
+from trace_audio.encoders import Encoded, bytes_per_frame
+from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.encoders.chords import reduce_layers
+from trace_audio.encoders.devices import Backend
+from trace_audio.encoders.packing import Packing
 from trace_audio.errors import InputError
-from trace_audio.settings import EncoderSettings
-from trace_audio.store import Encoded, bytes_per_frame
 from trace_audio.windows import FRAME_SECONDS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
 
 CPU_BATCH_SECONDS = 20.0
 GPU_BATCH_SECONDS = 640.0
 BATCH_BYTES = 2**29  # of a default batch's result, a few of which are in memory at once
-PROBE_SAMPLES = (MIN_SAMPLES, 21_500, 3_000)  # the longest spans two tiles of attention
-PROBE_GAP = {torch.float32: 1e-3, torch.float16: 2e-2}
 
 
 class NonFiniteError(InputError):
@@ -44,54 +37,23 @@ class _Pending:
     filled: torch.cuda.Event | None
 
 
-class Encoder:
-    """A frozen speech encoder. Blocks after `last_layer` are neither loaded nor run."""
+class Encoder(ABC):
+    """A frozen speech encoder. An implementation gives `layers`."""
 
-    def __init__(
-        self,
-        checkpoint: checkpoints.Checkpoint,
-        settings: EncoderSettings,
-        device: str = "auto",
-        last_layer: int | None = None,
-    ) -> None:
-        self.checkpoint = checkpoint
-        self.last_layer = checkpoint.depth if last_layer is None else last_layer
-        _check_layers([self.last_layer], checkpoint.depth)
-        backend = devices.choose(device, settings.precision)
-        contents = checkpoints.contents(checkpoint)
-        self._padded = checkpoint.family == "whisper" and settings.whisper_input == "stock"
-        self._load(contents, replace(backend, fused=False))
-        if backend.fused and (fault := self._load_fused(contents, backend)):
-            print(f"The GPU kernels are not used, which is slower: {fault}", file=sys.stderr)
-            self._load(contents, replace(backend, fused=False))
+    def __init__(self, checkpoint: Checkpoint, backend: Backend, last_layer: int) -> None:
+        _check_layers([last_layer], checkpoint.depth)
+        self.checkpoint, self.backend, self.last_layer = checkpoint, backend, last_layer
 
-    def _load(self, contents: checkpoints.Contents, backend: devices.Backend) -> None:
-        self.backend = backend
-        architecture, tensors = contents.architecture, weights.load(contents, backend)
-        vars(self).pop("_transformer", None)  # two may not fit on the device
-        self._front: WaveformFront | WhisperFront
-        with backend.active():
-            if isinstance(architecture, WhisperArchitecture):
-                self._front = WhisperFront(tensors, trimmed=not self._padded)
-            else:
-                self._front = WaveformFront(tensors, architecture)
-            self._transformer = Transformer(tensors, architecture, self.last_layer)
+    @abstractmethod
+    def layers(self, clips: Sequence[np.ndarray]) -> tuple[Iterable[torch.Tensor], Packing]:
+        """Layers 0 to `last_layer` as (rows, width) float32, and which rows are each clip's.
 
-    def _load_fused(self, contents: checkpoints.Contents, backend: devices.Backend) -> str | None:
-        """Change from plain PyTorch to the kernels, and return their fault if they have one."""
-        rng = np.random.default_rng(0)
-        probe = [rng.normal(0, 0.05, n).astype(np.float32) for n in PROBE_SAMPLES]
-        plain = self.encode(probe, [0])
-        try:
-            self._load(contents, backend)
-            fused = self.encode(probe, [0])
-        except Exception as error:  # Triton's and the driver's errors share no base class
-            return repr(error)[:200]
-        # Layers 0 and 1 use every kernel. Later ones amplify rounding, so only their mean is held.
-        chords = np.abs(fused.chords - plain.chords)
-        units, norms = np.abs(fused.units - plain.units), np.abs(fused.norms / plain.norms - 1)
-        gap = np.max([chords[:2].max(), chords.mean(axis=(1, 2)).max(), units.max(), norms.max()])
-        return None if gap <= PROBE_GAP[backend.dtype] else f"they are {gap:.1e} from plain PyTorch"
+        A clip's rows start with its frames. A layer may be overwritten by the next.
+        """
+
+    def cost(self, clip: np.ndarray) -> int:
+        """The samples of a batch that a clip takes up."""
+        return len(clip)
 
     def encode(self, clips: Sequence[np.ndarray], keep: Sequence[int]) -> Encoded:
         """Chords at every layer, and embeddings at the layers `keep`, in that order.
@@ -126,7 +88,7 @@ class Encoder:
                         f"{self.backend.device} has too little free memory for one clip. "
                         "Free it, or use the device `cpu`."
                     ) from error
-                limit = sum(map(self._cost, batch)) / 2
+                limit = sum(map(self.cost, batch)) / 2
                 waiting.extendleft(reversed(batch))
                 continue
             done += len(batch)
@@ -139,9 +101,6 @@ class Encoder:
         seconds = GPU_BATCH_SECONDS if self.backend.on_gpu else CPU_BATCH_SECONDS
         return min(seconds, BATCH_BYTES / size * FRAME_SECONDS)
 
-    def _cost(self, clip: np.ndarray) -> int:
-        return WINDOW_SAMPLES if self._padded else len(clip)
-
     def _next_batch(
         self, waiting: deque[np.ndarray], source: Iterator[np.ndarray], limit: float
     ) -> list[np.ndarray]:
@@ -152,7 +111,7 @@ class Encoder:
                     f"a clip must be {MIN_SAMPLES} to {WINDOW_SAMPLES} samples of one channel, "
                     f"not of shape {clip.shape}"
                 )
-            limit -= self._cost(clip)
+            limit -= self.cost(clip)
             if limit < 0 and batch:
                 waiting.appendleft(clip)
                 break
@@ -164,9 +123,7 @@ class Encoder:
         frames = Packing(np.array([frame_count(len(clip)) for clip in clips]), self.backend)
         shape = (self.last_layer + 1, self.checkpoint.width)
         with self.backend.active():
-            features, positions, packing = self._front(Waves(clips, self.backend))
-            layers = self._transformer.layers(features, positions, packing)
-            reduced = reduce_layers(layers, packing, frames, shape, keep)
+            reduced = reduce_layers(*self.layers(clips), frames, shape, keep)
             result = Encoded(*(part.to("cpu", non_blocking=True).numpy() for part in reduced))
             filled = torch.cuda.current_stream().record_event() if self.backend.on_gpu else None
         return _Pending(first, frames, result, filled)

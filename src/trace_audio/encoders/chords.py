@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
-from trace_audio.encoders.packed.packing import Packing
+from trace_audio.encoders.packing import Packing
 from trace_audio.windows import LAGS
 
 TINY = 1e-12  # the norm below which a vector has no direction
@@ -18,7 +18,7 @@ def reduce_layers(
     shape: tuple[int, int],
     keep: Sequence[int],
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """The fields of `store.Encoded`, for the rows of `packing` that are `frames`.
+    """The fields of `Encoded`, for the rows of `packing` that are `frames`.
 
     `shape` is (layers, width).
     """
