@@ -1,7 +1,9 @@
 """Very small random-weight checkpoints, saved by transformers as it saves real ones."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 import torch
 import transformers
 
@@ -31,6 +33,35 @@ def save_tiny(folder: Path, family: str, large: bool = False, seed: int = 0, **c
     return Path(folder)
 
 
+def tiny_pipeline(name, home, monkeypatch, seed=0):
+    """Shrink one of torchaudio's pipelines, and put its weights where no download is needed."""
+    torchaudio = pytest.importorskip("torchaudio", exc_type=(ImportError, OSError))
+    bundle = getattr(torchaudio.pipelines, name)
+    convolutions = [(16, *rest) for _, *rest in bundle._params["extractor_conv_layer_config"]]
+    small = bundle._params | {
+        "extractor_conv_layer_config": convolutions,
+        "encoder_embed_dim": WIDTH,
+        "encoder_num_layers": DEPTH,
+        "encoder_num_heads": 2,
+        "encoder_ff_interm_features": 64,
+    }
+    bundle = replace(bundle, _params=small)
+    if hasattr(bundle, "_remove_aux_axis"):
+        bundle = replace(bundle, _remove_aux_axis=())
+    wavlm = bundle._model_type == "WavLM"
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model = (torchaudio.models.wavlm_model if wavlm else torchaudio.models.wav2vec2_model)(
+            **small
+        )
+        tensors = {n: t + 0.05 * torch.randn_like(t) for n, t in model.state_dict().items()}
+    (home / "hub/checkpoints").mkdir(parents=True, exist_ok=True)
+    torch.save(tensors, home / "hub/checkpoints" / Path(bundle._path).name)
+    monkeypatch.setenv("TORCH_HOME", str(home))
+    monkeypatch.setattr(torchaudio.pipelines, name, bundle)
+    return bundle
+
+
 def _waveform_model(family, large, overrides):
     settings = {
         "hidden_size": WIDTH,
@@ -46,6 +77,10 @@ def _waveform_model(family, large, overrides):
         "do_stable_layer_norm": large,
     }
     config = transformers.AutoConfig.for_model(family, **settings | overrides)
+    if family == "wav2vec2-bert":
+        return transformers.AutoModel.from_config(
+            config
+        ), transformers.SeamlessM4TFeatureExtractor()
     extractor = transformers.Wav2Vec2FeatureExtractor(do_normalize=large or family != "wavlm")
     return transformers.AutoModel.from_config(config), extractor
 

@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 from tiny_models import DEPTH, WIDTH, save_tiny
 
 from trace_audio.encoders.architecture import ARCHITECTURE
-from trace_audio.encoders.checkpoints import fetch, locate
+from trace_audio.encoders.checkpoints import Checkpoint, contents, fetch, locate
 from trace_audio.errors import InputError
 
 COMMIT = "c" * 40
@@ -92,6 +92,74 @@ def test_a_download_happens_once_and_equals_its_copy(folder, downloads):
     assert downloads == [*configs, "model.safetensors", "pytorch_model.bin"]
 
 
+def test_a_cached_pickle_loads_offline(folder, downloads, tmp_path, monkeypatch):
+    expected = chords(folder)
+    as_old_pickle(folder)
+    checkpoint = fetch("lab/model")
+    cache = tmp_path / "hub" / "models--lab--model"
+    shutil.rmtree(cache / ".no_exist")  # as `hf download` leaves the cache
+    downloads.clear()
+    assert fetch("lab/model") == checkpoint
+    np.testing.assert_array_equal(chords("lab/model"), expected)
+    assert downloads == []
+    # Another program may later add the preferred format.
+    save_tiny(folder, "wavlm", large=True)
+    shutil.copy(folder / "model.safetensors", cache / "snapshots" / COMMIT)
+    assert contents(checkpoint).weight_files[0].name == "pytorch_model.bin"
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "pytorch_model.bin", "config.json"])
+def test_a_git_lfs_pointer_is_named(folder, name):
+    if name.endswith(".bin"):
+        as_old_pickle(folder)
+    (folder / name).write_text(
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1261990257\n"
+    )
+    with pytest.raises(InputError, match=f"{name} is a Git LFS pointer.*git lfs pull"):
+        fetch(str(folder))
+
+
+def test_a_cut_pickle_is_named(folder):
+    as_old_pickle(folder)
+    file = folder / "pytorch_model.bin"
+    file.write_bytes(file.read_bytes()[:5000])
+    with pytest.raises(InputError, match="cut short"):
+        fetch(str(folder))
+
+
+@pytest.mark.parametrize("family", ["wavlm", "unispeech-sat"])
+def test_normalisation_is_not_guessed(tmp_path, family):
+    folder = save_tiny(tmp_path, family, large=True)
+    normalised, file = chords(folder), folder / "preprocessor_config.json"
+    file.unlink()
+    (folder / "processor_config.json").write_text('{"processor_class": "Wav2Vec2Processor"}')
+    with pytest.raises(InputError, match=r"no preprocessor_config\.json.*do_normalize"):
+        fetch(str(folder))
+    file.write_text('{"do_normalize": true}')
+    np.testing.assert_array_equal(chords(folder), normalised)
+    file.write_text('{"do_normalize": false}')
+    assert np.abs(chords(folder) - normalised).max() > 0.01
+
+
+def test_format_1_digests_still_name_their_models(tmp_path):
+    """Those of models without a preprocessor_config.json stand for normalised audio."""
+    (tmp_path / "config.json").write_text('{"model_type": "wavlm", "num_hidden_layers": 2}')
+    (tmp_path / "pytorch_model.bin").write_bytes(b"weights")
+    recorded = Checkpoint(
+        model=str(tmp_path),
+        revision=None,
+        family="wavlm",
+        depth=2,
+        width=768,
+        weights="cb6d15c153111ace8bdb32d3b9158ec8f4aa9b5bf01744b6250061afe435e873",
+    )
+    assert contents(recorded).architecture.do_normalize
+    with pytest.raises(InputError, match=r"no preprocessor_config\.json"):
+        locate(recorded)
+    (tmp_path / "preprocessor_config.json").write_text('{"do_normalize": true}')
+    assert fetch(str(tmp_path)) == recorded
+
+
 def test_a_model_that_is_nowhere(downloads, tmp_path):
     with pytest.raises(InputError, match=r"lab/other .* cannot be downloaded.*\(no route\)$"):
         fetch("lab/other")
@@ -104,6 +172,7 @@ def test_a_model_that_is_nowhere(downloads, tmp_path):
 def test_a_checkpoint_saved_in_parts(folder, tmp_path):
     parts = tmp_path / "parts"
     transformers.AutoModel.from_pretrained(folder).save_pretrained(parts, max_shard_size="50KB")
+    shutil.copy(folder / "preprocessor_config.json", parts)
     np.testing.assert_array_equal(chords(parts), chords(folder))
     next(parts.glob("model-00002*")).unlink()
     with pytest.raises(InputError, match="lacks model-00002"):
@@ -135,15 +204,17 @@ def test_defaults_are_those_of_transformers(family):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "bert"}, ", 'bert'. Supported: wavlm, hubert, wav2vec2, whisper"),
-        ({"add_adapter": True}, ": add_adapter is True"),
-        ({"hidden_act": "relu"}, ": hidden_act is 'relu'"),
-        ({"conv_stride": [5, 2, 2, 2, 2, 2, 1]}, ": its frames are not 400 samples long"),
+        ({"model_type": "no-such"}, "cannot be run as a speech encoder .*no-such"),
+        ({"model_type": "bert"}, "lacks the encoder's weights"),
+        ({"sampling_rate": 24_000}, "takes audio at 24000 Hz"),
     ],
 )
 def test_unsupported_kinds(folder, change, cause):
+    (folder / "preprocessor_config.json").write_text(
+        '{"feature_extractor_type": "Wav2Vec2FeatureExtractor"}'
+    )
     edit(folder / "config.json", **change)
-    with pytest.raises(InputError, match=f"unsupported kind{cause}"):
+    with pytest.raises(InputError, match=cause):
         fetch(str(folder))
 
 
@@ -183,3 +254,13 @@ def test_identifying_and_reading_need_no_torch(folder):
         "fetch(sys.argv[1]); assert not {'torch', 'transformers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, folder], check=True)
+
+
+def test_the_packed_path_needs_no_transformers(tmp_path):
+    code = (
+        "import sys, numpy; from trace_audio import encoders, settings; "
+        "encoder = encoders.load(encoders.checkpoints.fetch(sys.argv[1]), "
+        "settings.EncoderSettings(model='any'), 'cpu'); "
+        "encoder.encode([numpy.ones(900, 'f')], []); assert 'transformers' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, save_tiny(tmp_path, "whisper")], check=True)

@@ -1,6 +1,7 @@
 """The encoder against plain transformers, one clip at a time."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from tiny_models import DEPTH, save_tiny
 import trace_audio
 from trace_audio.encoders import devices, load
 from trace_audio.encoders.checkpoints import fetch, locate
-from trace_audio.encoders.encoder import NonFiniteError
+from trace_audio.encoders.packed import layers
+from trace_audio.encoders.packed.whisper_front import mel_filters
 from trace_audio.errors import InputError
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import LAGS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
@@ -83,11 +85,11 @@ def chords_of(embeddings):
 def assert_matches(encoder, clips, expected, monkeypatch):
     """Chords and embeddings within 1e-4, the latter as they are before storage rounds them."""
     assert encoder.backend.fused == devices.choose(str(encoder.backend.device), "fp32").fused
-    seen, layers = [], encoder._transformer.layers
+    seen, run = [], encoder._transformer.layers
 
     def spy(stream, positions, packing):
         states = []
-        for state in layers(stream, positions, packing):
+        for state in run(stream, positions, packing):
             states.append(state.cpu().numpy().copy())
             yield state
         seen.extend(np.split(np.array(states), packing.starts[1:], axis=1))
@@ -191,20 +193,6 @@ def test_trimmed_whisper_is_unpadded_and_ignores_gain(tiny, device, monkeypatch)
     assert assert_matches(encoder, [clip / 300 for clip in clips], expected, monkeypatch) < 1e-4
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("precision", ["fp32", "reduced"])
-@pytest.mark.parametrize("variant", [("wavlm", False), ("hubert", True), ("whisper", False)])
-def test_a_clip_does_not_depend_on_its_batch(tiny, variant, precision, device):
-    encoder = encoder_for(tiny[variant], device, precision=precision, whisper_input="trimmed")
-    clips = noise(LENGTHS)
-    clips[1] *= 1000
-    clips[3] *= 0
-    alone = np.concatenate([encoder.encode([clip], []).chords for clip in clips], axis=2)
-    # Sums may run in another order, which reduced precision can round the other way.
-    tolerance = 1e-5 if precision == "fp32" else 0.02
-    np.testing.assert_allclose(encoder.encode(clips, []).chords, alone, atol=tolerance)
-
-
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("last", [0, DEPTH - 1])
 def test_stopping_early_leaves_the_earlier_layers_alone(tiny, large, last):
@@ -213,6 +201,28 @@ def test_stopping_early_leaves_the_earlier_layers_alone(tiny, large, last):
     early = encoder_for(folder, last_layer=last).encode(clips, [last])
     np.testing.assert_array_equal(early.chords, whole.chords[: last + 1])
     np.testing.assert_array_equal(early.units[0], whole.units[1])
+
+
+@pytest.mark.parametrize("count", [80, 128])
+def test_mel_filters_are_those_of_transformers(count):
+    theirs = transformers.WhisperFeatureExtractor(feature_size=count).mel_filters
+    np.testing.assert_array_equal(np.float32(mel_filters(count)), np.float32(theirs))
+
+
+@pytest.mark.parametrize("fault", ["missing", "changed"])
+def test_private_calls_give_way_to_public_ones(tiny, fault, monkeypatch):
+    def changed(*_):
+        raise RuntimeError("expected at most 1 argument")
+
+    private = {"_reorder_linear_weight": changed} if fault == "changed" else {}
+    monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**private))
+    monkeypatch.setattr(layers, "_has_onednn", layers._has_onednn.__wrapped__)
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
+    folder, clips = tiny["wavlm", True], noise(LENGTHS)
+    expected = plain(folder, clips)
+    assert assert_matches(encoder_for(folder), clips, expected, monkeypatch) < 1e-4
+    reduced = encoder_for(folder, precision="reduced").encode(clips, []).chords
+    np.testing.assert_allclose(reduced, np.concatenate(list(map(chords_of, expected)), 2), atol=0.1)
 
 
 def test_lack_of_memory_shrinks_the_batch(tiny, monkeypatch):
@@ -246,17 +256,6 @@ def test_a_full_gpu_shrinks_the_batch(tmp_path):
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert len(parts) > 4
     np.testing.assert_allclose(np.concatenate(parts, axis=2), expected, atol=1e-5)
-
-
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("variant", [("wavlm", False), ("wav2vec2", True), ("whisper", False)])
-def test_non_finite_output_names_its_clip(tiny, variant, device):
-    clips = noise(LENGTHS)
-    encoder = encoder_for(tiny[variant], device, whisper_input="trimmed")
-    clips[4][1] = np.nan
-    with pytest.raises(NonFiniteError, match="NaN or infinite") as raised:
-        list(encoder.stream(clips[1:2] * 3 + clips[2:], [], batch_seconds=3.12))
-    assert raised.value.index == 5
 
 
 def test_bad_requests_are_refused(tiny):

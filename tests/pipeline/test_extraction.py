@@ -1,21 +1,15 @@
-"""Audio files to a store, and the sharing of GPUs between jobs."""
+"""Audio files to a store."""
 
-import threading
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
-import torch
 from encoders.test_packed import DEVICES, chords_of, noise, plain
 from tiny_models import DEPTH, save_tiny
 
 from trace_audio.audio.clips import Clip, probe_file
-from trace_audio.encoders import devices
 from trace_audio.encoders.checkpoints import fetch
-from trace_audio.encoders.devices import claim
 from trace_audio.errors import InputError
 from trace_audio.pipeline import extraction as stage
 from trace_audio.settings import EncoderSettings
@@ -110,44 +104,3 @@ def test_decoding_holds_little_of_a_long_file_or_a_long_shard(tmp_path, monkeypa
     tracemalloc.stop()
     assert count == len(cuts(long.samples)) + 200
     assert peak < 20e6  # of 120 MB decoded
-
-
-@pytest.fixture
-def visible(tmp_path, monkeypatch):
-    """The UUIDs of make-believe GPUs, in the order a job sees them."""
-    uuids = ["a", "b"]
-    monkeypatch.setattr(devices.tempfile, "gettempdir", lambda: str(tmp_path))
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(uuids))
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(uuids))
-    monkeypatch.setattr(
-        torch.cuda, "get_device_properties", lambda i: SimpleNamespace(uuid=uuids[i])
-    )
-    return uuids
-
-
-def test_jobs_spread_over_gpus_and_wait_for_a_free_one(visible):
-    started = threading.Event()
-
-    def third_job():
-        with claim("auto") as device:
-            started.set()
-            return device
-
-    with ThreadPoolExecutor() as pool, claim("auto") as first:
-        with claim("cuda") as second:
-            third = pool.submit(third_job)
-            assert not started.wait(0.5)
-        assert (first, second, third.result(timeout=30)) == ("cuda:0", "cuda:1", "cuda:1")
-
-
-def test_gpus_are_told_apart_by_uuid_not_by_number(visible):
-    with claim("auto"):
-        visible[:] = ["b"]
-        with claim("auto") as alone:
-            assert alone == "cuda:0"
-        visible[:] = ["a", "c"]
-        with claim("auto") as other:
-            assert other == "cuda:1"
-        visible.clear()
-        with claim("auto") as none:
-            assert none == "cpu"

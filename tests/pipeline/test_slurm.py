@@ -95,7 +95,7 @@ def test_tables_equal_the_local_runs_after_a_cancelled_shard(tmp_path):
     refused = cli("run", *FLAGS, cwd=tmp_path, check=False, timeout=60)
     assert "only letters, digits" in refused.stderr
     datasets = {name: {"format": "manifest", "path": f"{name}.csv"} for name in ("dev", "test")}
-    project.configure(datasets=datasets, shard_minutes=60)
+    project.configure(datasets=datasets, shard_minutes=60, device="cpu")  # the GPUs are stand-ins
     project.run()
     local = project.tables()
     project.forget_results()

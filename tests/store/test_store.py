@@ -119,6 +119,10 @@ def test_other_settings_versions_and_layers_are_refused(tmp_path):
     with pytest.raises(InputError, match="lacks layer 1: add it to `keep_layers`"):
         Store(path).units(1)
     description = json.loads((path / "zarr.json").read_text())
+    description["attributes"]["lags"] = [1, 2, 3, 4]
+    (path / "zarr.json").write_text(json.dumps(description))
+    with pytest.raises(InputError, match=r"lags \(1, 2, 3, 4\), not \(1, 2, 4, 8\)"):
+        Store(path)
     description["attributes"]["format_version"] = 99
     (path / "zarr.json").write_text(json.dumps(description))
     with pytest.raises(InputError, match="format version 99") as raised:

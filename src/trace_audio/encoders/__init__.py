@@ -36,8 +36,10 @@ def load(
     last_layer: int | None = None,
 ) -> "Encoder":
     """The encoder, which gives the layers up to `last_layer`."""
-    from trace_audio.encoders import devices, packed
+    from trace_audio.encoders import devices, packed, plain
 
-    backend = devices.choose(device, settings.precision)
+    backend, found = devices.choose(device, settings.precision), contents(checkpoint)
     last = checkpoint.depth if last_layer is None else last_layer
-    return packed.PackedEncoder(checkpoint, backend, last, contents(checkpoint), settings)
+    if found.architecture:
+        return packed.PackedEncoder(checkpoint, backend, last, found, settings)
+    return plain.PlainEncoder(checkpoint, backend, last, found)

@@ -1,4 +1,4 @@
-"""The part of a checkpoint's configuration that decides its output.
+"""The architectures that the packed path knows: all of a configuration that decides the output.
 
 Names and defaults are those of transformers' configuration classes.
 """
@@ -6,17 +6,21 @@ Names and defaults are those of transformers' configuration classes.
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, TypeAdapter, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from trace_audio.windows import FIELD, HOP, RATE
-
-Family = Literal["wavlm", "hubert", "wav2vec2", "whisper"]
 
 
 class _Architecture(BaseModel):
     model_config = ConfigDict(frozen=True)
-
-    sampling_rate: Literal[16_000] = 16_000
 
 
 class WaveformArchitecture(_Architecture):
@@ -74,3 +78,10 @@ Architecture = WaveformArchitecture | WhisperArchitecture
 ARCHITECTURE: TypeAdapter[Architecture] = TypeAdapter(
     Annotated[Architecture, Field(discriminator="model_type")]
 )
+
+
+def recognise(config: dict[str, Any]) -> Architecture | None:
+    try:
+        return ARCHITECTURE.validate_python(config)
+    except ValidationError:
+        return None

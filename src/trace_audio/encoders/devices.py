@@ -1,21 +1,15 @@
 """Which device runs an encoder, and in what arithmetic."""
 
-import os
-import re
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 
-from trace_audio.errors import InputError
+from trace_audio.encoders.gpus import usable
 
 _FLOAT32_FLAGS = ("cuda.matmul", "cudnn.conv", "mkldnn.matmul", "mkldnn.conv")
 
@@ -50,7 +44,7 @@ class Backend:
 
 
 def choose(device: str, precision: str) -> Backend:
-    gpus = _gpus(device)
+    gpus = usable(device)
     if not gpus:
         bfloat16 = precision == "reduced" and _multiplies_bfloat16()
         return Backend(torch.device("cpu"), torch.bfloat16 if bfloat16 else torch.float32, False)
@@ -74,58 +68,9 @@ def _runs_kernels(gpu: int) -> bool:
 
 def _multiplies_bfloat16() -> bool:
     """Whether the CPU does it in hardware."""
-    return bool(
-        torch.cpu._is_avx512_bf16_supported()
-        and torch.backends.mkldnn.is_available()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
-
-
-@contextmanager
-def claim(device: str) -> Iterator[str]:
-    """Wait for a GPU that no other job of this user holds, and yield its name, or "cpu".
-
-    Locks go by UUID because jobs may number the same GPUs differently. They end with the process.
-    """
-    locks = {
-        index: FileLock(
-            Path(tempfile.gettempdir())
-            / f"trace-audio-{os.getuid()}-{torch.cuda.get_device_properties(index).uuid}.lock"
-        )
-        for index in _gpus(device)
-    }
-    if not locks:
-        yield "cpu"
-        return
-    if (index := _take(locks)) is None:
-        print("Waiting for a GPU that another extraction holds", file=sys.stderr, flush=True)
-    while index is None:
-        time.sleep(0.2)
-        index = _take(locks)
-    try:
-        yield f"cuda:{index}"
-    finally:
-        locks[index].release()
-
-
-def _take(locks: dict[int, FileLock]) -> int | None:
-    for index, lock in locks.items():
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            continue
-        return index
-    return None
-
-
-def _gpus(device: str) -> list[int]:
-    """The GPUs that `device` allows. None means the CPU."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise InputError(f"the device must be auto, cpu, cuda or cuda:N, not {device!r}")
-    if device == "cpu":
-        return []
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    allowed = [i for i in range(count) if device in ("auto", "cuda", f"cuda:{i}")]
-    if not allowed and device != "auto":
-        raise InputError(f"the device {device} was asked for, and PyTorch sees {count} GPUs")
-    return allowed
+    if not (
+        torch.cpu.get_capabilities().get("avx512_bf16") and torch.backends.mkldnn.is_available()
+    ):
+        return False
+    # Only this private call knows whether the user has limited oneDNN to older instructions.
+    return bool(getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)())

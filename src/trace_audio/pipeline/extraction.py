@@ -21,8 +21,8 @@ from tqdm import tqdm
 from trace_audio import encoders, store
 from trace_audio.audio.clips import Clip, read_segments
 from trace_audio.encoders.checkpoints import Checkpoint
-from trace_audio.encoders.devices import claim
 from trace_audio.encoders.encoder import Encoder, NonFiniteError
+from trace_audio.encoders.gpus import claim
 from trace_audio.errors import InputError
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS, RATE, segments

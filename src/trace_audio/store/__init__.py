@@ -105,11 +105,14 @@ class Store:
             self.channels: list[list[int]] = attributes["channels"]
             self.kept_layers: list[int] = attributes["kept_layers"]
             self.made_with: dict[str, Any] = attributes["made_with"]
+            lags = tuple(attributes["lags"])
             self._arrays: dict[str, Any] = {
                 name: group[name] for name in ("offsets", "chords", "units", "norms")
             }
         except (KeyError, TypeError, ValueError) as error:
             raise self._damaged("part of its description is lost") from error
+        if lags != LAGS:
+            raise InputError(f"{path} holds chords at lags {lags}, not {LAGS}. Move it away.")
         for name, array in self._arrays.items():
             if not has_every_chunk(array, path / name):
                 raise self._damaged(f"a chunk of {name} is missing or truncated")

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from trace_audio.encoders.architecture import WhisperArchitecture
-from trace_audio.encoders.checkpoints import Checkpoint, Contents
+from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.encoders.devices import Backend
 from trace_audio.encoders.encoder import Encoder
 from trace_audio.encoders.packed import weights
@@ -16,6 +16,7 @@ from trace_audio.encoders.packed.transformer import Transformer
 from trace_audio.encoders.packed.waveform_front import WaveformFront
 from trace_audio.encoders.packed.whisper_front import WhisperFront
 from trace_audio.encoders.packing import Packing, Waves
+from trace_audio.encoders.sources import Contents
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import MIN_SAMPLES, WINDOW_SAMPLES
 
@@ -51,6 +52,7 @@ class PackedEncoder(Encoder):
     def _load(self, contents: Contents, backend: Backend) -> None:
         self.backend = backend
         architecture, tensors = contents.architecture, weights.load(contents, backend)
+        assert architecture
         vars(self).pop("_transformer", None)  # two may not fit on the device
         self._front: WaveformFront | WhisperFront
         with backend.active():

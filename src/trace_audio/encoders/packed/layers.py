@@ -1,13 +1,29 @@
 """Layers over (rows, channels). Each is plain PyTorch, or one of `kernels` where those can run."""
 
+from functools import cache
+
 import torch
 import torch.nn.functional as F
 
 from trace_audio.encoders.devices import Backend
 from trace_audio.encoders.packed.weights import Weights
 
-# oneDNN fuses the activation, and unlike MKL is as fast on AMD's processors as on Intel's.
-_ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+
+@cache
+def _has_onednn() -> bool:
+    """It fuses the activation, and unlike MKL is as fast on AMD's processors as on Intel's.
+
+    Its calls are private, so a release of PyTorch may drop or change them.
+    """
+    if "AVX" not in torch.backends.cpu.get_cpu_capability():
+        return False
+    x = torch.eye(2, dtype=torch.float32)
+    try:
+        weight = torch.ops.mkldnn._reorder_linear_weight(x, 1024)
+        torch.ops.mkldnn._linear_pointwise(x, weight, x[0], "gelu", [], "none")
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+    return True
 
 
 class Linear:
@@ -16,7 +32,7 @@ class Linear:
     ) -> None:
         self.weight, self.bias = weight.to(backend.dtype), bias.to(backend.dtype)
         self.gelu = gelu
-        if _ONEDNN and not backend.on_gpu:
+        if not backend.on_gpu and _has_onednn():
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
 
     @classmethod

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import torch
 from safetensors.torch import load_file
 
-from trace_audio.encoders.checkpoints import Contents
 from trace_audio.encoders.devices import Backend
+from trace_audio.encoders.sources import Contents
 from trace_audio.errors import InputError
 
 # Before transformers used parametrisations, weight normalisation had the names on the right.
@@ -42,7 +42,7 @@ class Weights:
 
 
 def load(contents: Contents, backend: Backend) -> Weights:
-    family = contents.architecture.model_type
+    family = contents.family
     under_a_head = "model." if family == "whisper" else f"{family}."
     tensors = {}
     for file in contents.weight_files:

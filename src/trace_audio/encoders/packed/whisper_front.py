@@ -20,18 +20,26 @@ STEP = HOP // 2  # between spectra
 TRIMMED_RMS = 0.05
 
 
+def mel_filters(count: int) -> np.ndarray:
+    """(FFT bins, count): triangles of equal area on Slaney's scale, linear up to 15 mel (1 kHz)."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, count + 2)
+    hertz = np.where(mels < 15, 200 * mels / 3, 1000 * np.exp(step * (mels - 15)))
+    low, peak, high = hertz[:-2], hertz[1:-1], hertz[2:]
+    bins = np.linspace(0, RATE / 2, FFT // 2 + 1)[:, None]
+    triangles = np.minimum((bins - low) / (peak - low), (high - bins) / (high - peak))
+    return triangles.clip(min=0) * 2 / (high - low)
+
+
 class WhisperFront:
     def __init__(self, weights: Weights, trimmed: bool) -> None:
-        from transformers.audio_utils import mel_filter_bank
-
         self.backend, self.trimmed = weights.backend, trimmed
         encoder = weights / "encoder"
         weight = encoder["conv1.weight"]
         self.first = Conv(weight, encoder["conv1.bias"], replace(self.backend, dtype=torch.float32))
         self.second = Conv(encoder["conv2.weight"], encoder["conv2.bias"], self.backend, stride=2)
         self.positions = encoder["embed_positions.weight"]
-        bank = mel_filter_bank(FFT // 2 + 1, weight.shape[1], 0, RATE / 2, RATE, "slaney", "slaney")
-        self.mel = self.backend.upload(bank.astype(np.float32))
+        self.mel = self.backend.upload(mel_filters(weight.shape[1]).astype(np.float32))
         self.window = torch.hann_window(FFT).to(self.backend.device)
 
     def __call__(self, waves: Waves) -> tuple[torch.Tensor, torch.Tensor, Packing]:
