@@ -1,7 +1,8 @@
 """Detection metrics. A higher score means spoof. Rates are in percent, and AUC is in [0, 1].
 
 FAR(t) = P(score > t | bona fide) and FRR(t) = P(score ≤ t | spoof). Ties are never split, so
-all-equal scores give an EER of 50.
+all-equal scores give an EER of 50. The `sorted_` functions serve the fusion search and the
+bootstrap, where scikit-learn's curves would take tens of times as long.
 """
 
 from bisect import bisect_left
@@ -46,11 +47,19 @@ def frr(spoof: ArrayLike, threshold: float) -> float:
 def eer_interval(
     scores: np.ndarray, spoof: np.ndarray, speakers: np.ndarray, repeats: int
 ) -> tuple[float, float, str]:
-    """A 95% percentile bootstrap, and what it resampled: speakers, or files within each class."""
+    """A 95% interval, and what its bootstrap resampled: speakers, or files within each class.
+
+    Percentiles of a bootstrap collapse where errors are few. So this is Korn and Graubard's (1998)
+    interval: Clopper and Pearson's, for as many independent trials as the bootstrap's variance
+    implies, and never more than the files amount to.
+    """
+    from scipy.special import betaincinv, ndtri, stdtrit  # slow to import, and seldom needed
+
     order = np.argsort(scores, kind="stable")
     classes = [order[~spoof[order]], order[spoof[order]]]
     names, speaker = np.unique(speakers.astype(str), return_inverse=True)
-    by_speaker = "" not in names and all(len(set(speaker[c])) >= MIN_SPEAKERS for c in classes)
+    fewest = min(len(set(speaker[rows])) for rows in classes)
+    by_speaker = "" not in names and fewest >= MIN_SPEAKERS
     genuine, fake = (scores[rows] for rows in classes)
     genuine_speaker, fake_speaker = (speaker[rows] for rows in classes)
     rng = np.random.default_rng(0)
@@ -67,8 +76,16 @@ def eer_interval(
             sample = genuine.repeat(draw(len(genuine))), fake.repeat(draw(len(fake)))
         if all(map(len, sample)):
             found.append(sorted_eer(*sample))
-    low, high = np.percentile(found, [2.5, 97.5])
-    return float(low), float(high), "speakers" if by_speaker else "files"
+    rate, variance = sorted_eer(genuine, fake) / 100, np.var(found) / 100**2
+    if by_speaker:  # a variance from few speakers is itself uncertain
+        variance *= (stdtrit(fewest - 1, 0.975) / ndtri(0.975)) ** 2
+    trials = 4 / (1 / len(genuine) + 1 / len(fake))  # of the mean of two rates
+    if variance > 0 and 0 < rate < 1:
+        trials = min(trials, rate * (1 - rate) / variance)
+    wrong, right = rate * trials, (1 - rate) * trials
+    low = betaincinv(wrong, right + 1, 0.025) if wrong else 0
+    high = betaincinv(wrong + 1, right, 0.975) if right else 1
+    return 100 * float(low), 100 * float(high), "speakers" if by_speaker else "files"
 
 
 def sorted_eer(bonafide: np.ndarray, spoof: np.ndarray) -> float:
