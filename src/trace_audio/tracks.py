@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from trace_audio.errors import InputError
 from trace_audio.windows import LAGS
 
 
@@ -20,7 +21,16 @@ class Tracks:
     def from_embeddings(cls, embeddings: np.ndarray) -> "Tracks":
         """From (rows, frames, width), or from the (frames, width) of a single row."""
         vectors = np.array(embeddings, np.float32, ndmin=3)
-        units = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+        norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+        if not np.isfinite(norms).all():
+            raise InputError("the embeddings hold NaN or infinite values: cut off any such padding")
+        if not norms.all():
+            row, frame, _ = np.argwhere(norms == 0)[0]
+            raise InputError(
+                f"frame {frame} of row {row} is all zeros, which looks like padding and has no "
+                "direction: cut each clip to its own length, and pass the clips one at a time"
+            )
+        units = vectors / norms
         chords = np.zeros((len(units), len(LAGS), units.shape[1]), np.float32)
         for i, k in enumerate(LAGS):
             chords[:, i, :-k] = np.linalg.norm(units[:, k:] - units[:, :-k], axis=-1)
