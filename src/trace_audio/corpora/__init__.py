@@ -1,16 +1,19 @@
-"""Corpus readers. To add one, subclass `base.Corpus` in a file of its own and list it here."""
+"""Corpus readers. To add one, subclass `base.Corpus` in a file of its own and import it here."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Union
 
 from pydantic import BeforeValidator, Field
 
-from trace_audio.corpora.asvspoof import ASVspoof2019
-from trace_audio.corpora.folder import Folder, Splice
-from trace_audio.corpora.halftruth import ADD2023, HalfTruth
-from trace_audio.corpora.llama import LlamaPartialSpoof
-from trace_audio.corpora.manifest import Manifest
-from trace_audio.corpora.partialedit import PartialEdit
-from trace_audio.corpora.partialspoof import PartialSpoof
+from trace_audio.corpora import (  # noqa: F401 (each adds its formats to FORMATS)
+    asvspoof,
+    folder,
+    halftruth,
+    llama,
+    manifest,
+    partialedit,
+    partialspoof,
+)
+from trace_audio.corpora.base import FORMATS, Corpus
 
 
 def _tidy_format(data: Any) -> Any:
@@ -22,16 +25,9 @@ def _tidy_format(data: Any) -> Any:
     )
 
 
-Dataset = Annotated[
-    PartialSpoof
-    | HalfTruth
-    | ADD2023
-    | LlamaPartialSpoof
-    | PartialEdit
-    | ASVspoof2019
-    | Manifest
-    | Folder
-    | Splice,
-    Field(discriminator="format"),
-    BeforeValidator(_tidy_format),
-]
+if TYPE_CHECKING:
+    Dataset = Corpus
+else:
+    Dataset = Annotated[
+        Union[*FORMATS], Field(discriminator="format"), BeforeValidator(_tidy_format)
+    ]

@@ -5,13 +5,14 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trace_audio.augment.channel import Channel
 from trace_audio.errors import InputError, listing
 from trace_audio.settings import Settings
 
 Spans = tuple[tuple[float, float], ...]
+FORMATS: list[type["Corpus"]] = []
 
 
 class Entry(NamedTuple):
@@ -35,6 +36,11 @@ class Corpus(Settings):
     """A dataset's entry in the config."""
 
     channel: Channel | None = None
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "format" in cls.model_fields:
+            FORMATS.append(cls)
 
     @abstractmethod
     def entries(self) -> Iterable[Entry]: ...

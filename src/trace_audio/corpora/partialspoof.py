@@ -1,15 +1,11 @@
 """PartialSpoof v1.2."""
 
-import pickle
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
+from typing import Literal
 
 from trace_audio.corpora.asvspoof import read_protocol
 from trace_audio.corpora.base import Corpus, Download, Entry, Spans, first_folder, zenodo
-from trace_audio.errors import InputError
+from trace_audio.corpora.segment_labels import read_segment_labels
 from trace_audio.settings import UserPath
 
 MD5 = {
@@ -20,40 +16,6 @@ MD5 = {
     "segment_labels_v1.2": "c2bf6638e59ec7a5cf93c4a510fe4efe",
 }
 RESOLUTIONS = (0.01, 0.02, 0.04, 0.08)  # coarser labels would blur a 20 ms frame metric
-
-
-class _ArraysOnly(pickle.Unpickler):
-    """Builds dicts and arrays, and refuses every other callable that a pickle can name."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        module = module.replace("numpy.core", "numpy._core")
-        if (module, name) not in {
-            ("numpy._core.multiarray", "_reconstruct"),
-            ("numpy._core.multiarray", "scalar"),
-            ("numpy", "ndarray"),
-            ("numpy", "dtype"),
-            ("collections", "defaultdict"),
-            ("builtins", "list"),
-        }:
-            raise pickle.UnpicklingError(f"it asks to run {module}.{name}")
-        return super().find_class(module, name)
-
-
-def read_segment_labels(path: Path, resolution: float) -> dict[str, Spans]:
-    """The file holds one string a segment: '0' is spoof and '1' is bona fide."""
-    try:
-        with path.open("rb") as file:
-            np.lib.format.read_magic(file)
-            np.lib.format.read_array_header_1_0(file)
-            labels = _ArraysOnly(file).load().item()
-        spans = {}
-        for name, segments in labels.items():
-            fake = np.concatenate(([False], np.asarray(segments, str) == "0", [False]))
-            edges = (np.flatnonzero(fake[1:] != fake[:-1]) * resolution).round(2).tolist()
-            spans[str(name)] = tuple(zip(edges[::2], edges[1::2], strict=True))
-    except (pickle.UnpicklingError, ValueError, EOFError, AttributeError, TypeError) as error:
-        raise InputError(f"{path} is not a file of segment labels: {error}") from error
-    return spans
 
 
 class PartialSpoof(Corpus):
