@@ -16,8 +16,8 @@ calibrate_on: [007]
 """
 
 
-def load(tmp_path, text):
-    (tmp_path / "config.yaml").write_bytes(text.encode())
+def load(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "config.yaml").write_bytes(text.encode(encoding))
     return load_config([tmp_path / "config.yaml"])
 
 
@@ -29,6 +29,13 @@ def test_a_config_as_people_save_it(tmp_path):
         messy.replace("data/x", "data\\x").replace("[007]", "007").replace("encoders", "Encoders")
     )
     assert load(tmp_path, "\ufeff" + messy.replace("\n", " \r\n\r\n")) == clean
+    assert load(tmp_path, TEXT.replace(" ", "\xa0") + "note:\nfusion:\n") == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_windows_saves_it(tmp_path, encoding):
+    text = TEXT + "note: Café à Zürich\n"
+    assert load(tmp_path, text.replace("\n", "\r\n"), encoding) == load(tmp_path, text)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +57,7 @@ def test_a_config_as_people_save_it(tmp_path):
         ("calibrate_on: [007]", "", "set `calibrate_on`, `reference` or both"),
         ("  no:", "  a<b>:", "Snakemake would take <b>"),
         ("  no:", "  ../no:", "a name becomes a folder"),
+        ("  no:", "\tno:", r"use spaces, not tabs(?s:.*)line 4"),
         ("encoders:", "  007: {}\nencoders:", "line 3 repeats the key 007"),
     ],
 )

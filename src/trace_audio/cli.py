@@ -120,11 +120,17 @@ def run(context: typer.Context) -> None:
 
 @app.command("eval")
 def evaluate(
-    scores: Annotated[Path, Argument(help="Lines of `id score` or `id attack key score`.")],
+    scores: Annotated[
+        Path, Argument(help="A table with a header, or lines of `id score`; - for standard input.")
+    ],
     key: Annotated[Path | None, Argument(help="A protocol, label file or CSV manifest.")] = None,
     higher: Annotated[
         Higher, Option(help="What a higher score means.", case_sensitive=False)
     ] = Higher.bonafide,
+    column: Annotated[str | None, Option(help="The name of the scores' column.")] = None,
+    phase: Annotated[
+        str | None, Option(help="Of an ASVspoof 2021 key: eval (default), progress, hidden or all.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """EER (percent) and AUC of any system's score file."""
@@ -132,16 +138,25 @@ def evaluate(
     from trace_audio.metrics.scorefiles import read_trials
 
     sign = 1 if higher is Higher.spoof else -1
-    genuine, fake = (sign * values for values in read_trials(scores, key))
+    pipe = {Path("-"): Path("/dev/stdin")}
+    trials = read_trials(
+        pipe.get(scores, scores), key and pipe.get(key, key), column=column, phase=phase
+    )
+    genuine, fake = sign * trials.bonafide, sign * trials.spoof
+    if trials.other_phases:
+        print(
+            f"Using the phase {trials.phase}, and leaving out the {trials.other_phases:,} trials "
+            "of other phases. See --phase.",
+            file=sys.stderr,
+        )
     if not (len(genuine) and len(fake)):
         raise InputError(
             f"there is no EER: all {len(genuine) + len(fake):,} trials are of one class"
         )
     eer, auc = metrics.eer(genuine, fake), metrics.auc(genuine, fake)
     if as_json:
-        print(
-            json.dumps({"eer": eer, "auc": auc, "n_bonafide": len(genuine), "n_spoof": len(fake)})
-        )
+        found = {"eer": eer, "auc": auc, "n_bonafide": len(genuine), "n_spoof": len(fake)}
+        print(json.dumps(found | ({"phase": trials.phase} if trials.phase else {})))
     else:
         print(f"EER {eer:.4f}%  AUC {auc:.6f}  ({len(genuine):,} bona fide, {len(fake):,} spoof)")
     if auc < 0.5:

@@ -104,18 +104,31 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     """Later files, and then `overrides`, replace whole top-level keys of earlier ones."""
     data: dict[str, Any] = {}
     for path in paths:
-        try:
-            content = yaml.load(read_text(path), _TextLoader)
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {error}") from error
+        content = _read_yaml(path)
         if not isinstance(content, dict):
             raise InputError(f"{path} must hold keys such as `datasets` and `encoders`")
         data |= {str(key).lower(): value for key, value in content.items()}
+    data |= overrides or {}
     try:
-        return Config.model_validate(data | dict(overrides or {}))
+        # A key left empty takes its default.
+        return Config.model_validate(
+            {k: v for k, v in data.items() if v is not None or k not in Config.model_fields}
+        )
     except ValidationError as error:
         files = ", ".join(map(str, paths))
         raise InputError(f"{files} has a mistake:{listing(_describe(error))}") from None
+
+
+def _read_yaml(path: Path) -> Any:
+    # Text copied from a web page has no-break spaces where YAML needs plain ones.
+    spaces = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
+    text = spaces.sub(lambda run: " " * len(run[0]), read_text(path))
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.YAMLError as error:
+        cause = str(error).replace('in "<unicode string>", ', "")
+        advice = " (use spaces, not tabs)" if "'\\t'" in cause else ""
+        raise InputError(f"{path} is not valid YAML{advice}: {cause}") from error
 
 
 def _describe(error: ValidationError) -> list[str]:

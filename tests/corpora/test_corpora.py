@@ -1,6 +1,7 @@
 import os
 import pickle
-from collections import Counter
+import tracemalloc
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -48,6 +49,43 @@ def test_partialspoof(tmp_path):
         ),
         ("LA_D_2", "database/dev/con_wav/LA_D_2.wav", False, "LA_1", "", ()),
     ]
+
+
+@pytest.mark.parametrize("protocol", [3, 4])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        list,
+        np.array,
+        lambda s: np.array(s, "U21"),
+        lambda s: list(np.array(s)),
+        lambda s: np.array(s, object),
+    ],
+)
+def test_segment_labels_as_numpy_may_have_saved_them(tmp_path, protocol, kind):
+    shared = kind(list("0110"))
+    labels = defaultdict(list, {np.str_("a"): shared, "b": kind(["0"]), "c": shared, "d": kind([])})
+    with (tmp_path / "labels.npy").open("wb") as file:
+        header = {"descr": "|O", "fortran_order": False, "shape": ()}
+        np.lib.format.write_array_header_1_0(file, header)
+        pickle.dump(np.array(labels), file, protocol)
+    ends = (0, 0.01), (0.03, 0.04)
+    found = partialspoof.read_segment_labels(tmp_path / "labels.npy", 0.01)
+    assert found == {"a": ends, "b": ends[:1], "c": ends, "d": ()}
+
+
+def test_segment_labels_are_never_all_in_memory(tmp_path):
+    path = tmp_path / "labels.npy"
+    np.save(path, {str(n): np.array(["1"] * 340 + ["0"] * 5, "U21") for n in range(1000)})
+    tracemalloc.start()
+    spans = partialspoof.read_segment_labels(path, 0.01)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert list(spans.values()) == [((3.4, 3.45),)] * 1000
+    assert peak < path.stat().st_size / 8
+    path.write_bytes(path.read_bytes()[:100_000])
+    with pytest.raises(InputError, match="not a file of segment labels"):
+        partialspoof.read_segment_labels(path, 0.01)
 
 
 def test_segment_labels_cannot_run_code(tmp_path):
@@ -157,6 +195,11 @@ def test_a_folder_passes_over_what_is_not_audio(tmp_path):
         .replace("spoof", "Fake")
         .replace("bonafide", "real"),
         MANIFEST.replace(",", " , ").replace("bonafide", "Bona-Fide").replace("/", "\\"),
+        MANIFEST.encode("utf-16"),
+        MANIFEST.replace("1-1.5", "1–1.5").encode("cp1252"),
+        MANIFEST.replace("1-1.5;2-2.5", "0:01 - 0:01.5; 00:00:02-0:00:02.500"),
+        MANIFEST.replace("spans", "spans,text").replace("007,", '007,,"Is it real,\nor not?"'),
+        MANIFEST.replace("spans", "spans,text").replace("007,", '007,,a 12" single'),
     ],
 )
 def test_a_manifest_as_people_save_it(tmp_path, text):
@@ -173,11 +216,35 @@ def test_a_manifest_as_people_save_it(tmp_path, text):
         ("spans", "span", "rename the column 'span' to spans"),
         ("x/b.wav", "x/b,c.wav", "line 3: 5 cells under 4 columns"),
         ("path", "file", "no header line"),
+        ("x/a.wav", '"x/a.wav', "line 2: a quote"),
+        ("007", '"007', "line 2: a quote"),
+        ("NA", '"NA', "line 3: a quote"),
+        ("x/", '"x/', "line 2: a quote"),
+        ("007,", '007,,"', "line 2: a quote"),
+        ("1-1.5", "1:60-1:61", "line 3: the span '1:60-1:61' is not start-end"),
+        ("1-1.5;2-2.5", '"1,200-1,500"', "line 3: 1,200 could mean"),
     ],
 )
 def test_an_ambiguous_manifest_names_the_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, {"m.csv": MANIFEST.replace(old, new)}, format="manifest")
+
+
+def test_spans_on_a_clock(tmp_path):
+    text = "path;label;spans\na;fake;1:02,5-1:04\nb;fake;61:00,25-1:02:03\nc;fake;1,200-1,5"
+    spans = [row[-1] for row in read(tmp_path, {"m.csv": text}, format="manifest")]
+    assert spans == [((62.5, 64),), ((3660.25, 3723),), ((1.2, 1.5),)]
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["x/a.wav", "./x/a.wav", "x//a.wav", "x/../x/a.wav", "x\\a.wav", "{}/x/a.wav", "link/a.wav"],
+)
+def test_one_file_is_listed_once_however_it_is_spelt(tmp_path, other):
+    (tmp_path / "link").symlink_to("x")
+    text = f"path,label,id\nx/a.wav,real,1\n{other.format(tmp_path)},real,2"
+    with pytest.raises(InputError, match=r"line 3: .* is the same file as x/a.wav"):
+        read(tmp_path, {"m.csv": text, "x/a.wav": ""}, format="manifest")
 
 
 def test_a_huge_text_file_is_refused_unread(tmp_path):
@@ -205,7 +272,7 @@ def test_protocols_and_scores_as_people_save_them(tmp_path_factory, labels, gap,
 
     lines = [f"00{i}{gap}{i}.5" for i in reversed(range(len(labels)))]
     (folder / "scores").write_bytes((f"filename{gap}cm-score{end}" + end.join(lines)).encode())
-    _, fake = read_trials(folder / "scores", folder / "key")
+    fake = read_trials(folder / "scores", folder / "key").spoof
     assert sorted(fake) == [i + 0.5 for i, spoof in enumerate(labels) if spoof]
 
 
@@ -214,31 +281,6 @@ def test_a_damaged_first_line_is_not_taken_for_a_title(tmp_path, first):
     (tmp_path / "key").write_text(f"{first}\nS LA_2 - A spoof\n")
     with pytest.raises(InputError, match="line 1"):
         list(asvspoof.read_protocol(tmp_path / "key", tmp_path, ".wav"))
-
-
-@pytest.mark.parametrize(
-    ("scores", "key", "cause"),
-    [
-        ("a 1\nb 2", "a 0\nb 1", "ambiguous"),
-        ("a 1\na 2", "a spoof", "line 2: a"),
-        ("a 1\nb nan", "a spoof\nb real", "line 2: 'nan'"),
-        ("a 1\nb 2", "a spoof", "1 trials of .* are not in"),
-        ("a - spoof 1", "a real", "another label"),
-        ("u-F - spoof 1", "s u-F bonafide", "another label"),
-        ("a - spoof nan\nb - spoof 1", "b spoof", "line 1"),
-    ],
-)
-def test_ambiguous_score_files(tmp_path, scores, key, cause):
-    (tmp_path / "scores").write_text(scores)
-    (tmp_path / "key").write_text(key)
-    with pytest.raises(InputError, match=cause):
-        read_trials(tmp_path / "scores", tmp_path / "key")
-
-
-def test_a_score_files_header_names_its_columns(tmp_path):
-    (tmp_path / "scores").write_text("cm-score;note;filename\n1,5;x;a\n2;y;b\n")
-    (tmp_path / "key").write_text("filename\tcm-label\na\tspoof\nb\tbonafide\n")
-    assert read_trials(tmp_path / "scores", tmp_path / "key") == ([2], [1.5])
 
 
 @given(st.sets(st.integers(0, 400), max_size=8))

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from trace_audio.corpora.base import Corpus, Entry, audio_path, first_folder, located
-from trace_audio.files.text import parse_label, parse_lines
+from trace_audio.files.rows import parse_lines
+from trace_audio.files.text import parse_label
 from trace_audio.settings import UserPath
 
 

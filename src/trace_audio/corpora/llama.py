@@ -14,7 +14,8 @@ from trace_audio.corpora.base import (
     tidy_spans,
     zenodo,
 )
-from trace_audio.files.text import parse_label, parse_lines, parse_number
+from trace_audio.files.rows import parse_lines
+from trace_audio.files.text import parse_label, parse_number
 from trace_audio.settings import UserPath
 
 MD5 = {

@@ -6,7 +6,8 @@ from typing import Literal
 
 from trace_audio.corpora.base import Corpus, Entry, audio_path, located, tidy_spans
 from trace_audio.corpora.folder import read_folder
-from trace_audio.files.text import parse_lines, parse_number
+from trace_audio.files.rows import parse_lines
+from trace_audio.files.text import parse_number
 from trace_audio.settings import UserPath
 
 

@@ -1,39 +1,43 @@
-"""Label, manifest and score files, as people and spreadsheets save them."""
+"""Text files, and the labels and numbers in them, as people and spreadsheets write them."""
 
-import csv
 import math
 import re
-from collections.abc import Callable, Iterator
-from difflib import get_close_matches
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
-from trace_audio.errors import InputError, listing
+from charset_normalizer import from_bytes
 
-T = TypeVar("T")
+from trace_audio.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_LINES = 5_000_000
+# Few on purpose: among all code pages, half of the Western files with a few accents are misread.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb2312"]
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 LABELS = {
     **dict.fromkeys(("bonafide", "genuine", "real"), False),
     **dict.fromkeys(("spoof", "spoofed", "fake", "deepfake"), True),
 }
-_DECIMAL_COMMA = re.compile(r"[^\s,]\s+[-+]?\d+,\d+(?:[\sEe-]|$)")
-_TWO_WORDS = re.compile(r"bona fide", re.IGNORECASE)
-_LIKE_DATA = re.compile(r"_\w*\d|\.wav|\b(spoof|bonafide|nan|inf)$", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[Ee][-+−]?\d+)?")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(?P<by>[.,])\d{3}(?:(?P=by)\d{3})*(?!(?P=by))([.,]\d+)?")
+_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def read_text(path: Path) -> str:
+    """With every line end as a newline. It opens `path` once, so that may be a pipe."""
+    if path.suffix.lower() in SPREADSHEETS:
+        raise InputError(f"{path} is a spreadsheet: save it as CSV, and name that file")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is past the limit of {MAX_BYTES >> 30} GiB for a text file")
-        text = path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from error
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8")
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not text: save it as CSV or plain text, in UTF-8")
+    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise InputError(f"{path} is past the limit of {MAX_LINES:,} lines")
     return text
@@ -60,7 +64,12 @@ def parse_label(word: str) -> bool:
     raise ValueError(f"the label {word!r} is neither bonafide nor spoof")
 
 
+def is_number(word: str) -> bool:
+    return bool(_NUMBER.fullmatch(word))
+
+
 def parse_number(word: str) -> float:
+    """For a number too small to have thousands, in which a comma can only be the decimal mark."""
     try:
         number = float(word.replace(",", ".").replace("−", "-"))
     except ValueError:
@@ -70,92 +79,29 @@ def parse_number(word: str) -> float:
     return number
 
 
-def _fields(line: str) -> list[str]:
-    line = _TWO_WORDS.sub("bonafide", line)
-    for delimiter in "\t;,":
-        if delimiter in line and not (delimiter == "," and _DECIMAL_COMMA.search(line)):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            return [cell.strip() for cell in cells if cell.strip()]
-    return line.strip('"').split()
+def number_parser(words: Iterable[str]) -> Callable[[str], float]:
+    """For numbers of any size in a file that holds `words`, which settle what 1,200 means."""
+    marks = {_decimal_mark(word) for word in set(words) if is_number(word)} - {""}
+
+    def parse(word: str) -> float:
+        if _EITHER_WAY.fullmatch(word):
+            if ("," in word and len(marks) != 1) or ("." in word and marks == {","}):
+                whole, part = re.split("[.,]", word)
+                raise ValueError(
+                    f"{word} could mean {whole}{part} or {whole} and a fraction, and the file's "
+                    "other numbers do not settle which: write all with a decimal point and no comma"
+                )
+            return parse_number(word.replace(",", "") if marks == {"."} else word)
+        grouped = _GROUPED.fullmatch(word)
+        return parse_number(word.replace(grouped["by"], "") if grouped else word)
+
+    return parse
 
 
-def parse_lines(path: Path, parse: Callable[[list[str]], T]) -> Iterator[tuple[int, T]]:
-    """(line number, `parse` of its fields) for a file of one record a line.
-
-    Titles and headers above the first record are passed over. Every other line on which `parse`
-    raises ValueError is reported, all of them together.
-    """
-    problems, titles, started = [], [], False
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        line = line.strip()
-        try:
-            fields = [] if line.startswith("#") else _fields(line)
-            if not fields:
-                continue
-            record = parse(fields)
-        except (ValueError, csv.Error) as error:
-            problem = f"line {number}: {error}"
-            if started or _LIKE_DATA.search(line):
-                problems.append(problem)
-            else:
-                titles.append((problem, len(fields) if re.search(r"\d", line) else 0))
-            continue
-        if not started:
-            # A line with digits and a record's width is a damaged record, and no title.
-            problems += [problem for problem, width in titles if width == len(fields)]
-            started = True
-        yield number, record
-    if not started:
-        problems = [problem for problem, _ in titles] + problems or ["it has no entries"]
-    if problems:
-        raise InputError(f"{path} cannot be read:{listing(problems)}")
-
-
-def parse_table(
-    path: Path, columns: tuple[str, ...], required: int, parse: Callable[[dict[str, str]], T]
-) -> Iterator[tuple[int, T]]:
-    """The same for a CSV file whose header names at least the first `required` of `columns`."""
-    lines = read_text(path).split("\n")
-    skipped, delimiter, header = _find_header(path, lines, columns[:required])
-    absent = [name for name in columns if name not in header]
-    for name in header:
-        if name in columns and header.count(name) > 1:
-            raise InputError(f"{path}, line {skipped}: the column {name} is given twice")
-        if name not in columns and (meant := get_close_matches(name, absent, 1, 0.82)):
-            raise InputError(f"{path}, line {skipped}: rename the column {name!r} to {meant[0]}")
-    rows = csv.reader(
-        (line + "\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True
-    )
-    problems, count = [], 0
-    try:
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or [cell.lower() for cell in cells] == header:
-                continue
-            count += 1
-            try:
-                if any(cells[len(header) :]):
-                    raise ValueError(
-                        f"{len(cells)} cells under {len(header)} columns: "
-                        f"put quotes around a cell that holds {delimiter!r}"
-                    )
-                named = dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False))
-                yield skipped + rows.line_num, parse(named)
-            except ValueError as error:
-                problems.append(f"line {skipped + rows.line_num}: {error}")
-    except csv.Error as error:
-        problems.append(f"line {skipped + rows.line_num}: {error}")
-    if problems or not count:
-        raise InputError(f"{path} cannot be read:{listing(problems or ['it has no entries'])}")
-
-
-def _find_header(
-    path: Path, lines: list[str], required: tuple[str, ...]
-) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:50], 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:4096]], delimiter=delimiter, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if set(required) <= set(names):
-                return number, delimiter, names
-    raise InputError(f"{path} has no header line with the columns {' and '.join(required)}")
+def _decimal_mark(number: str) -> str:
+    """The one that `number` shows its writer to use, if any."""
+    if _EITHER_WAY.fullmatch(number):
+        return ""
+    if grouped := _GROUPED.fullmatch(number):
+        return _OTHER_MARK[grouped["by"]]
+    return re.sub("[^.,]", "", number) if number.count(".") + number.count(",") == 1 else ""
