@@ -15,12 +15,13 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import extraction_inputs as inputs
 import numpy as np
 import torch
 import transformers
-from extraction_baselines import Transformers, write_bytes
+from extraction_baselines import Transformers, ZarrWriter, write_bytes
 
 from trace_audio import store
 from trace_audio.encoders import Encoded, bytes_per_frame, load
@@ -81,6 +82,7 @@ def writer(args):
 
     return {
         "our writer alone, all layers": (write, 1),
+        "Zarr's writer": (patch.object(store, "ChunkWriter", ZarrWriter)(write), 1),
         **{f"bare disk, {n} streams": (partial(bare, n), 1) for n in (1, 8)},
     }
 

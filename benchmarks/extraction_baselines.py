@@ -6,12 +6,14 @@ Long files are cut into plain 30 s pieces, so the baselines do not pay for overl
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import soundfile
 import torch
 import transformers
 
+from trace_audio.store.chunks import ChunkWriter
 from trace_audio.windows import RATE, WINDOW_SAMPLES
 
 
@@ -86,3 +88,42 @@ def write_bytes(folder: Path, size: int, streams: int) -> None:
 
     with ThreadPoolExecutor(streams) as pool:
         list(pool.map(write, range(streams)))
+
+
+class ZarrWriter:
+    """`ChunkWriter`'s job done by Zarr: whole chunks of every layer at once, then flushed."""
+
+    def __init__(self, group, folder):
+        self.folder, self.maker, self.group, self.arrays = (
+            folder,
+            ChunkWriter(group, folder),
+            group,
+            {},
+        )
+
+    def create(self, name, shape, dtype, axis, most):
+        self.maker.create(name, shape, dtype, axis, most)
+        array = self.group[name].with_config({"write_empty_chunks": True})
+        self.arrays[name] = SimpleNamespace(array=array, axis=axis, done=0, waiting=[])
+
+    def append(self, name, values):
+        own = self.arrays[name]
+        own.waiting.append(values)
+        count = sum(piece.shape[own.axis] for piece in own.waiting)
+        if own.done + count < own.array.shape[own.axis]:
+            count -= count % own.array.chunks[own.axis]
+        if count:
+            ready, rest = np.split(np.concatenate(own.waiting, own.axis), [count], own.axis)
+            own.array[(slice(None),) * own.axis + (slice(own.done, own.done + count),)] = ready
+            own.done, own.waiting = own.done + count, [rest]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        def flush(file):
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(flush, filter(Path.is_file, self.folder.rglob("*"))))

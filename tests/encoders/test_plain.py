@@ -104,10 +104,18 @@ def test_mms_takes_a_language_adapter(tmp_path):
 
 def test_an_adapter_that_lowers_the_frame_rate_is_left_off(tmp_path):
     folder, clips = save_tiny(tmp_path, "wav2vec2", add_adapter=True), noise([RATE])
-    encoder = encoder_for(folder)
+    decoder = transformers.BertConfig(vocab_size=4, hidden_size=12, num_hidden_layers=1)
+    inner = transformers.AutoModel.from_pretrained(folder)
+    pair = transformers.SpeechEncoderDecoderConfig.from_encoder_decoder_configs(
+        inner.config, decoder
+    )
+    transformers.SpeechEncoderDecoderModel(pair, encoder=inner).save_pretrained(tmp_path / "pair")
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path / "pair")
+    encoders = encoder_for(folder), encoder_for(tmp_path / "pair")
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"add_adapter": False}))
-    assert_gives(encoder, clips, plain(folder, clips))
+    for encoder in encoders:
+        assert_gives(encoder, clips, plain(folder, clips))
 
 
 @pytest.mark.parametrize(

@@ -133,8 +133,8 @@ def _encoder(weights: Path) -> Any:
     from transformers.utils import logging
 
     config = transformers.AutoConfig.from_pretrained(weights.parent, trust_remote_code=False)
-    if getattr(config, "add_adapter", False):
-        config.add_adapter = False  # it follows the last block, and lowers the frame rate
+    # This adapter, unlike MMS's, follows the last block and lowers the frame rate.
+    getattr(config, "encoder", config).add_adapter = False
     pair = getattr(config, "is_encoder_decoder", False)
     auto = transformers.AutoModelForSpeechSeq2Seq if pair else transformers.AutoModel
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
