@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 
-from trace_audio.encoders import bytes_per_frame, checkpoints
+from trace_audio.encoders import bytes_per_frame, checkpoints, gpus
 from trace_audio.errors import InputError
 from trace_audio.files import digest, write_text
 from trace_audio.results import Results
@@ -64,6 +64,8 @@ def prepare(results: Results) -> None:
         needed += minutes * 60 / FRAME_SECONDS * size
     if problems:
         raise InputError("\n".join(problems))
+    if needed:
+        gpus.check_before_jobs(plan.config.device)
     _check_disk(results, needed)
 
 
