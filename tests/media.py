@@ -1,37 +1,57 @@
 """Write audio as people's devices and editors do."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 import soundfile
 import soxr
 
 CODECS = {
-    ".m4a": "aac",
-    ".mp4": "aac",
-    ".opus": "libopus",
-    ".webm": "libopus",
+    **dict.fromkeys([".m4a", ".mp4", ".mov", ".mkv", ".aac", ".ts", ".flv"], "aac"),
+    **dict.fromkeys([".opus", ".webm", ".mka"], "libopus"),
+    ".wma": "wmav2",
+    ".avi": "pcm_s16le",
 }
+VIDEOS = (".mp4", ".mov", ".mkv", ".avi")
 
 
 def save(path, samples, rate=16_000, subtype=None):
-    """`samples` is (samples,) or (samples, channels) at 16 kHz. An .mp4 also gets a picture."""
-    samples = soxr.resample(samples, 16_000, rate) if rate != 16_000 else samples
+    """`samples` is (samples,) or (samples, channels) at 16 kHz."""
+    if path.suffix.lower() in CODECS:
+        return mux(path, [samples], rate)
+    soundfile.write(path, at_rate(samples, rate), rate, subtype)
+    return path
+
+
+def at_rate(samples, rate):
+    return soxr.resample(samples, 16_000, rate) if rate != 16_000 else samples
+
+
+def mux(path, tracks, rate=16_000, delay=lambda time: 0, video_seconds=1, **options):
+    """A sound track for each of `tracks`, each packet later by `delay` of its time."""
     suffix = path.suffix.lower()
-    if suffix not in CODECS:
-        soundfile.write(path, samples, rate, subtype)
-        return path
-    planes = np.ascontiguousarray(np.atleast_2d(samples.T), np.float32)
-    layout = ("mono", "stereo")[len(planes) - 1]
-    options = {"movflags": "faststart"} if CODECS[suffix] == "aac" else {}
+    options |= {"movflags": "faststart"} if suffix in (".m4a", ".mp4", ".mov") else {}
     with av.open(str(path), "w", options=options) as file:
-        if suffix == ".mp4":
+        streams = []
+        for samples in tracks:
+            layout = ("mono", "stereo")[samples.ndim - 1]
+            streams.append(file.add_stream(CODECS[suffix], rate=rate, layout=layout))
+            streams[-1].codec_context.bit_rate = 48_000 * samples.ndim
+        if suffix in VIDEOS:
             video = file.add_stream("mpeg4", rate=1, width=16, height=16)
-        stream = file.add_stream(CODECS[suffix], rate=rate, layout=layout)
-        stream.codec_context.bit_rate = 64_000 * len(planes)
-        frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
-        frame.sample_rate, frame.pts = rate, 0
-        if suffix == ".mp4":
-            picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
-            file.mux(video.encode(picture) + video.encode(None))
-        file.mux(stream.encode(frame) + stream.encode(None))
+            for second in range(video_seconds):
+                picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+                picture.pts, picture.time_base = second, Fraction(1)
+                file.mux(video.encode(picture))
+            file.mux(video.encode(None))
+        for stream, samples in zip(streams, tracks, strict=True):
+            planes = np.ascontiguousarray(np.atleast_2d(at_rate(samples, rate).T), np.float32)
+            frame = av.AudioFrame.from_ndarray(planes, "fltp", stream.codec_context.layout.name)
+            frame.sample_rate, frame.pts = rate, 0
+            for packet in stream.encode(frame) + stream.encode(None):
+                if packet.pts is not None:
+                    shift = round(delay(packet.pts / rate) * rate)
+                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                file.mux(packet)
     return path

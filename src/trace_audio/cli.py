@@ -81,7 +81,10 @@ def score(
         models=model or (),
         plugins=plugin or (),
     )
-    if not score_paths(scorer, paths, "json" if as_json else form.value, output_dir, report):
+    inputs = [*filter(None, [detector]), *(plugin or ())]
+    inputs += [file for folder in model or () for file in folder.glob("*")]
+    name = "json" if as_json else form.value
+    if not score_paths(scorer, paths, name, output_dir, report, inputs):
         raise typer.Exit(1)
 
 

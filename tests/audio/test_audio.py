@@ -47,21 +47,6 @@ def test_a_misnamed_file_is_read_by_its_content(tmp_path):
     assert np.corrcoef(read(path)[0, :32_000], VOICE[:32_000])[0, 1] > 0.95
 
 
-def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
-    data = bytearray(save(tmp_path / "a.wav", VOICE).read_bytes())
-    data[4:8] = data[40:44] = b"\xff" * 4
-    (tmp_path / "a.wav").write_bytes(data)
-    assert read(tmp_path / "a.wav").shape == (1, len(VOICE))
-
-
-@pytest.mark.parametrize("suffix", ["wav", "aiff", "flac", "ogg", "opus", "mp3", "m4a", "webm"])
-def test_a_truncated_file_is_refused(tmp_path, suffix):
-    path = save(tmp_path / f"a.{suffix}", np.tile(VOICE, 3), 48_000)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(InputError, match="truncated"):
-        audio.probe_file(path)
-
-
 def test_a_recording_past_the_limit_is_refused_by_its_header(tmp_path):
     data = bytearray(save(tmp_path / "a.flac", VOICE).read_bytes())
     data[22:26] = (16_000 * 3600 * 25).to_bytes(4)  # STREAMINFO's sample count

@@ -9,17 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soxr
 import xxhash
 
-from trace_audio.audio.decoding import Stream, open_file
-from trace_audio.errors import InputError
+from trace_audio.audio import AudioError
+from trace_audio.audio.decoding import Stream, open_file, pick, resample
 from trace_audio.windows import MIN_SAMPLES, RATE, cuts
 
 MAX_HOURS = 24
 MAX_BYTES = 64 * 2**30
-MAX_CHANNELS = 16
-RATES = range(4_000, 768_001)
+MAX_CHANNELS = 64  # of all sound tracks together
 COPY_RESIDUAL = 1e-3  # -30 dB: what a lossy codec leaves between two copies of one channel
 INAUDIBLE = 1e-5  # -50 dB from the loudest channel
 
@@ -39,50 +37,56 @@ class Probe:
     samples: int
     channels: tuple[int, ...]  # those worth analysing
     sound: str  # digest of the decoded samples: equal for lossless copies
+    assembled: bool  # as in Stream
 
 
 def probe(stream: Stream) -> Probe:
-    """Decode everything once, and raise InputError for whatever would fail later."""
-    if stream.rate not in RATES:
-        raise InputError(f"a sample rate of {stream.rate} Hz is outside {RATES[0]} to {RATES[-1]}")
+    """Decode everything once, and raise AudioError for whatever would fail later."""
     _check_duration(stream.seconds)
     digest, count, grams = xxhash.xxh3_128(), 0, []
     for block in stream.blocks:
         count += len(block)
         _check_duration(count / stream.rate)
         if block.shape[1] > MAX_CHANNELS:
-            raise InputError(
+            raise AudioError(
                 f"{block.shape[1]} channels are past the limit of {MAX_CHANNELS} "
                 "(an array must be shaped (samples, channels))"
             )
         if not np.isfinite(block).all():
-            raise InputError("the audio has NaN or infinite samples")
+            raise AudioError("the audio has NaN or infinite samples")
         digest.update(np.ascontiguousarray(block).data)
         if block.shape[1] > 1:
             pieces = np.array_split(block.astype(float), max(2 * len(block) // stream.rate, 1))
             grams += [piece.T @ piece for piece in pieces]
     samples = round(count * RATE / stream.rate)
     if samples < MIN_SAMPLES:
-        raise TooShortError(
-            f"{1000 * samples / RATE:.0f} ms of audio is too short for one step "
+        raise TooShortError(count / stream.rate)
+    width = range(max(map(len, grams), default=0))
+    grams = [g if len(g) == len(width) else pick(pick(g, width).T, width) for g in grams]
+    channels = _distinct(np.array(grams)) if grams else (0,)
+    return Probe(samples, channels, digest.hexdigest(), stream.assembled)
+
+
+class TooShortError(AudioError):
+    """The audio is sound, but holds less than two frames."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(
+            f"{1000 * seconds:.0f} ms of audio is too short for one step "
             f"({1000 * MIN_SAMPLES / RATE:.0f} ms)"
         )
-    return Probe(samples, _distinct(np.array(grams)) if grams else (0,), digest.hexdigest())
-
-
-class TooShortError(InputError):
-    """The audio is sound, but holds less than two frames."""
+        self.seconds = seconds
 
 
 def probe_file(path: Path) -> Probe:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise InputError(f"the file is past the limit of {MAX_BYTES >> 30} GiB")
+        raise AudioError(f"the file is past the limit of {MAX_BYTES >> 30} GiB")
     return probe(open_file(path))
 
 
 def _check_duration(seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
-        raise InputError(f"the recording is past the limit of {MAX_HOURS} hours")
+        raise AudioError(f"the recording is past the limit of {MAX_HOURS} hours")
 
 
 def _distinct(grams: np.ndarray) -> tuple[int, ...]:
@@ -103,14 +107,8 @@ def _distinct(grams: np.ndarray) -> tuple[int, ...]:
 
 
 def _resampled(stream: Stream, channels: tuple[int, ...]) -> Iterator[np.ndarray]:
-    picked = (np.ascontiguousarray(block[:, list(channels)]) for block in stream.blocks)
-    if stream.rate == RATE:
-        yield from picked
-        return
-    resampler = soxr.ResampleStream(stream.rate, RATE, len(channels))
-    yield from map(resampler.resample_chunk, picked)
-    # The silence covers a count that the resampler rounds down and `probe` rounds up.
-    yield resampler.resample_chunk(np.zeros((64, len(channels)), np.float32), last=True)
+    picked = (pick(block, channels) for block in stream.blocks)
+    return resample(picked, stream.rate, RATE, len(channels))
 
 
 def stream_segments(
@@ -124,7 +122,7 @@ def stream_segments(
         while start + len(held) < cut.stop:
             block = next(blocks, None)
             if block is None:
-                raise InputError("the audio changed after it was checked; run again")
+                raise AudioError("the audio changed after it was checked; run again")
             held = np.concatenate([held, block]) if len(held) else block
         yield from np.ascontiguousarray(held[: cut.stop - start].T)
 
@@ -132,8 +130,8 @@ def stream_segments(
 def read_segments(clip: Clip) -> Iterator[np.ndarray]:
     try:
         yield from stream_segments(open_file(clip.path), clip.samples, clip.channels)
-    except InputError as error:
-        raise InputError(f"{clip.path}: {error}") from error
+    except AudioError as error:
+        raise AudioError(f"{clip.path}: {error}") from error
 
 
 def read_whole(clip: Clip) -> np.ndarray:

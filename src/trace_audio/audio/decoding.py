@@ -1,126 +1,181 @@
-"""Audio files to blocks of float32 samples, shaped (samples, channels), at the file's own rate."""
+"""Recordings to blocks of float32 samples, shaped (samples, channels).
 
-import glob
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+A file's channels are those of all its sound tracks, numbered as they first appear. Where a stream
+changes its layout, a block may lack some of them: its first channel stands in, as mono does in a
+player.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 import numpy as np
 import soundfile
+import soxr
+from av.container import InputContainer
 
-from trace_audio.errors import InputError
+from trace_audio.audio import AudioError, framing, playback
+from trace_audio.audio.playback import Run, Track
+from trace_audio.windows import RATE
 
-SUFFIXES = frozenset(
-    {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".caf"}
-    | {".wma", ".amr", ".3gp", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"}
-)
 BLOCK_SECONDS = 20
-# Recorders that write to a pipe put a size of about 2 or 4 GiB in the header.
-UNKNOWN_SIZE = 0x7FFF0000
+RATES = range(4_000, 768_001)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Stream:
     rate: int
     seconds: float  # as the header states it; 0 where it does not
-    blocks: Iterator[np.ndarray]
-
-
-def find_audio(folder: Path) -> list[Path]:
-    """The audio files at any depth, less hidden ones such as macOS's `._name.wav`."""
-    names = glob.glob("**/*", root_dir=folder, recursive=True)  # noqa: PTH207 (follows links)
-    paths = (folder / name for name in sorted(names))
-    return [path for path in paths if path.suffix.lower() in SUFFIXES and not path.is_dir()]
+    blocks: Iterator[np.ndarray] = field(default_factory=lambda: iter(()))
+    # Of several tracks or parts, or with silence put in. Known once the blocks have been read.
+    assembled: bool = False
 
 
 def open_array(samples: np.ndarray, rate: int) -> Stream:
     """An array of (samples,) or (samples, channels); integers are scaled as a WAV file's are."""
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
-        raise InputError(
+        raise AudioError(
             "audio must be floats or signed integers shaped (samples,) or (samples, channels), "
             f"not {samples.dtype} shaped {samples.shape}"
         )
-    scale = np.float32(1 / (np.iinfo(samples.dtype).max + 1) if samples.dtype.kind == "i" else 1)
     table = samples[:, None] if samples.ndim == 1 else samples
-    step = max(BLOCK_SECONDS * rate, 1)
-    blocks = (table[i : i + step].astype(np.float32) * scale for i in range(0, len(table), step))
-    return Stream(rate, len(table) / max(rate, 1), blocks)
+    step = BLOCK_SECONDS * _checked(rate)
+    blocks = (playback.as_float(table[i : i + step]) for i in range(0, len(table), step))
+    return Stream(rate, len(table) / rate, blocks)
 
 
 def open_file(path: Path) -> Stream:
-    """libsndfile reads what it can, as it is far quicker on short clips; FFmpeg reads the rest."""
+    """All that a player would play. AudioError comes now, or from the blocks."""
     if not path.is_file():
-        raise InputError("no such file")
+        raise AudioError("not an ordinary file" if path.exists() else "no such file")
     if not path.stat().st_size:
-        raise InputError("the file is empty")
-    if path.suffix.lower() != ".mp3":  # libsndfile guesses the length of some MP3s, and stops there
-        try:
-            return _open_sndfile(path)
-        except soundfile.LibsndfileError:
-            pass
-    return _open_ffmpeg(path)
-
-
-def _open_sndfile(path: Path) -> Stream:
-    file = soundfile.SoundFile(bytes(path))
-    # libsndfile reads what is left of a cut WAV, AIFF or Ogg file, and only notes it in its log.
-    log = file.extra_info
-    sizes = re.search(r"^ ?(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE)
-    if (sizes and int(sizes[2]) < int(sizes[1]) < UNKNOWN_SIZE) or "end-of-stream" in log.lower():
-        file.close()
-        raise InputError("the file is truncated")
-    stated = file.frames if file.frames < 2**62 else 0
+        raise AudioError("the file is empty")
+    parts = framing.parts(path)
+    if len(parts) == 1 and parts[0].plain and (plain := _open_plain(path, parts[0])):
+        return plain
+    first = playback.open_part(path, parts[0])
+    # No lower than the encoders' rate, in case the sound widens its band later.
+    rate = max(RATE, *_rates(first).values())
+    stream = Stream(rate, playback.stated_seconds(first), assembled=len(parts) > 1)
 
     def blocks() -> Iterator[np.ndarray]:
-        with file:
-            try:
-                while len(block := file.read(BLOCK_SECONDS * file.samplerate, "float32", True)):
-                    yield block
-            except soundfile.LibsndfileError as error:
-                raise InputError(f"the file is truncated or damaged ({error})") from error
-            if file.tell() < stated:
-                raise InputError("the file is truncated")
+        for part in parts:
+            container = first if part is parts[0] else playback.open_part(path, part)
+            # Each track reads the file for itself, so that none is held while another is silent.
+            tracks = [
+                Track(playback.open_part(path, part) if number else container, index, part)
+                for number, index in enumerate(_rates(container))
+            ]
+            yield from _side_by_side([_even(_at_rate(track, rate), rate) for track in tracks])
+            stream.assembled |= len(tracks) > 1 or tracks[0].has_gaps
 
-    if not stated:  # a stream that was never finalised
-        file.close()
-        return _open_ffmpeg(path)
-    return Stream(file.samplerate, stated / file.samplerate, blocks())
+    stream.blocks = blocks()
+    return stream
 
 
-def _open_ffmpeg(path: Path) -> Stream:
-    import av  # slow to import, and most corpora never need it
+def _rates(container: InputContainer) -> dict[int, int]:
+    """Of each sound track, by its place among them."""
+    rates = {}
+    for index, track in enumerate(container.streams.audio):
+        if track.codec_context:
+            rates[index] = track.codec_context.sample_rate
+        elif track.name != "apple_apac":  # an iPhone's spatial copy of its stereo track
+            raise AudioError(f"FFmpeg has no decoder for sound track {index + 1}")
+    if not rates:
+        raise AudioError("the file has no sound track that can be decoded")
+    _checked(max(RATE, *rates.values()))
+    return rates
 
+
+def _open_plain(path: Path, part: framing.Part) -> Stream | None:
+    """Through libsndfile, which is right only for a file with nothing amiss.
+
+    It is several times quicker on a short WAV, reads big-endian WAV and ALAC in CAF as FFmpeg does
+    not, and gives Opus at the rate that was encoded: the samples that detectors were fitted to.
+    """
     try:
-        # A playlist under an audio name must not make FFmpeg open the network.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
-    except av.FFmpegError as error:
-        raise InputError(f"the file cannot be decoded ({error.strerror})") from error
-    if not container.streams.audio:
-        container.close()
-        raise InputError("the file has no sound track")
-    track = container.streams.audio[0]
-    rate = track.codec_context.sample_rate
-    stated = float(track.duration * track.time_base) if track.duration and track.time_base else 0
-    if not stated and len(container.streams) == 1:  # WebM states only the whole file's length
-        stated = (container.duration or 0) / av.time_base
-    # Raw MP3 and AAC streams state no length, unless an MP3 has a LAME header: FFmpeg guesses it.
-    if container.format.name in ("mp3", "aac", "amr") and not track.start_time:
-        stated = 0
+        file = soundfile.SoundFile(bytes(path))
+    except soundfile.LibsndfileError:
+        return None
+    rate, seconds = file.samplerate, file.frames / file.samplerate
+    guessed = file.subtype.startswith("MPEG")
+    if guessed or (file.format == "OGG" and playback.has_gaps(path, part, seconds)):
+        file.close()
+        return None
 
     def blocks() -> Iterator[np.ndarray]:
-        resampler = av.AudioResampler("fltp", rate=rate, frame_size=BLOCK_SECONDS * rate)
         count = 0
-        with container:
-            try:
-                for frame in chain(container.decode(track), [None]):
-                    for block in resampler.resample(frame):
-                        count += block.samples
-                        yield block.to_ndarray().T
-            except (av.FFmpegError, ValueError) as error:
-                raise InputError(f"the file is truncated or damaged ({error})") from error
-        if count / rate < stated - max(0.3, 0.01 * stated):
-            raise InputError("the file is truncated")
+        with file, suppress(soundfile.LibsndfileError):
+            while len(block := file.read(BLOCK_SECONDS * rate, "float32", always_2d=True)):
+                count += len(block)
+                yield block
+        if count < file.frames:
+            raise AudioError(playback.DAMAGED)
 
-    return Stream(rate, stated, blocks())
+    return Stream(_checked(rate), seconds, blocks())
+
+
+def _checked(rate: int) -> int:
+    if rate not in RATES:
+        raise AudioError(f"a sample rate of {rate} Hz is outside {RATES[0]} to {RATES[-1]}")
+    return rate
+
+
+def pick(block: np.ndarray, channels: Iterable[int]) -> np.ndarray:
+    return block.take([c if c < block.shape[1] else 0 for c in channels], axis=1)
+
+
+def resample(blocks: Iterable[np.ndarray], old: int, new: int, width: int) -> Iterator[np.ndarray]:
+    """Blocks that last as long as before, to the nearest sample."""
+    if old == new:
+        yield from blocks
+        return
+    resampler, taken, given = soxr.ResampleStream(old, new, width), 0, 0
+    for block in blocks:
+        resampled = resampler.resample_chunk(np.ascontiguousarray(block))
+        taken, given = taken + len(block), given + len(resampled)
+        yield resampled
+    # The silence covers a count that the resampler rounds down.
+    rest = resampler.resample_chunk(np.zeros((64, width), np.float32), last=True)
+    yield rest[: round(taken * new / old) - given]
+
+
+def _at_rate(runs: Iterable[Run], rate: int) -> Iterator[np.ndarray]:
+    for (own, width), alike in groupby(runs, lambda run: (run[0], run[1].shape[1])):
+        yield from resample((samples for _, samples in alike), _checked(own), rate, width)
+
+
+def _even(pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+    """Blocks of BLOCK_SECONDS, and then the rest."""
+    size, held, count = BLOCK_SECONDS * rate, [], 0
+    for piece in pieces:
+        held.append(piece)
+        count += len(piece)
+        while count >= size:
+            joined = _join(held)
+            yield joined[:size]
+            held, count = [joined[size:]], count - size
+    if count:
+        yield _join(held)
+
+
+def _join(pieces: Sequence[np.ndarray]) -> np.ndarray:
+    width = max(piece.shape[1] for piece in pieces)
+    return np.concatenate([p if p.shape[1] == width else pick(p, range(width)) for p in pieces])
+
+
+def _side_by_side(tracks: Sequence[Iterator[np.ndarray]]) -> Iterator[np.ndarray]:
+    """A track that ends before the others is silent from there."""
+    if len(tracks) == 1:
+        yield from tracks[0]
+        return
+    columns: dict[tuple[int, int], None] = {}  # (track, channel), in order
+    for blocks in zip_longest(*tracks, fillvalue=np.zeros((0, 1), np.float32)):
+        for track, block in enumerate(blocks):
+            columns |= dict.fromkeys((track, channel) for channel in range(block.shape[1]))
+        table = np.zeros((max(map(len, blocks)), len(columns)), np.float32)
+        for column, (track, channel) in enumerate(columns):
+            table[: len(blocks[track]), column] = pick(blocks[track], [channel])[:, 0]
+        yield table

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from trace_audio.audio.decoding import find_audio
+from trace_audio.audio.folders import find_audio
 from trace_audio.augment.splice import LONGEST_CROSSFADE
 from trace_audio.corpora.base import Corpus, Entry, first_folder
 from trace_audio.errors import InputError

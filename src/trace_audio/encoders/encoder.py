@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from trace_audio.audio import AudioError
 from trace_audio.encoders import Encoded, bytes_per_frame
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.encoders.chords import reduce_layers
@@ -21,7 +22,7 @@ GPU_BATCH_SECONDS = 640.0
 BATCH_BYTES = 2**29  # of a default batch's result, a few of which are in memory at once
 
 
-class NonFiniteError(InputError):
+class NonFiniteError(AudioError):
     """The encoder overflowed on the clip at `index` among those it was given."""
 
     def __init__(self, message: str, index: int) -> None:

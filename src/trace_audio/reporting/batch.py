@@ -1,30 +1,43 @@
-"""`trace-audio score`: many paths in, one format out. No unreadable file stops the others."""
+"""`trace-audio score`: many paths in, one format out. No file's fault stops the others."""
 
+import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
-from trace_audio.audio.decoding import SUFFIXES, find_audio
+from trace_audio.audio import AudioError
+from trace_audio.audio.folders import SUFFIXES, find_audio
 from trace_audio.errors import InputError
 from trace_audio.files import write_text
 from trace_audio.files.escaping import printable
-from trace_audio.reporting import outputs
+from trace_audio.files.outputs import check_outputs
+from trace_audio.reporting import labelfiles, outputs
 from trace_audio.scoring.result import CAVEAT, Failure, Result
 from trace_audio.scoring.scorer import Scorer, UnreadableError
 
+_is_folder = os.path.isdir  # Path.is_dir raises where it may not look
+
 
 def score_paths(
-    scorer: Scorer, paths: Sequence[Path], form: str, folder: Path | None, report: Path | None
+    scorer: Scorer,
+    paths: Sequence[Path],
+    form: str,
+    folder: Path | None,
+    report: Path | None,
+    inputs: Sequence[Path] = (),
 ) -> bool:
-    """Print each result as it comes. True if every file could be read."""
-    files = [file for path in paths for file in (path.is_dir() and find_audio(path)) or [path]]
-    _check_destinations(files, form, folder, report)
+    """Print each result as it comes. True if every file could be read.
+
+    `inputs` are the other files that the command reads, which no output may replace.
+    """
+    files = [file for path in paths for file in (_is_folder(path) and find_audio(path)) or [path]]
+    labels = _check_destinations(files, form, folder, report, inputs)
     print(outputs.HEADERS.get(form, ""), end="")
     outcomes, complete = [], True
-    names: set[str] = set()
-    for outcome in _outcomes(scorer, files):
+    for index, file in enumerate(files):
+        outcome = _score(scorer, file)
         if isinstance(outcome, Failure):
             complete = False
             print(printable(f"Error: {outcome.path}: {outcome.error}"), file=sys.stderr)
@@ -34,10 +47,7 @@ def score_paths(
         if not folder:
             print(text, end="", flush=True)
         elif isinstance(outcome, Result):
-            name = Path(outcome.path or "").name
-            name += f".{len(names)}" if name.lower() in names else ""
-            names.add(name.lower())
-            write_text(folder / (name + outputs.ONE_FILE_EACH[form]), text)
+            labelfiles.write(labels[index], text)
         if report:
             outcomes.append(outcome)
     if form == "table":
@@ -50,31 +60,43 @@ def score_paths(
 
 
 def _check_destinations(
-    files: Sequence[Path], form: str, folder: Path | None, report: Path | None
-) -> None:
-    if folder and form not in outputs.ONE_FILE_EACH:
+    files: list[Path], form: str, folder: Path | None, report: Path | None, inputs: Sequence[Path]
+) -> list[Path]:
+    """Each recording's label file, if the format has them."""
+    if folder and form not in labelfiles.SUFFIXES:
         raise InputError("--output-dir goes with --format audacity or textgrid")
-    if form in outputs.ONE_FILE_EACH and len(files) > 1 and not folder:
+    if form in labelfiles.SUFFIXES and len(files) > 1 and not folder:
         raise InputError(f"the format {form} takes a file for each recording: give --output-dir")
+    labels, written = [], []
+    if folder:
+        labels = labelfiles.destinations(files, form, folder)
+        written = [*labels, folder / labelfiles.LIST]
+    check_outputs([*written, report] if report else written, [*files, *inputs])
+    if folder:
+        labelfiles.check_replaceable(labels, folder)
     if report:
-        is_page = report.suffix.lower() in (".html", ".htm") and not report.is_dir()
-        if report.suffix.lower() in SUFFIXES or (report.exists() and not is_page):
+        # `--report *.wav` or `--report notes.txt *.wav` is a forgotten name, not a chosen one.
+        suffix = report.suffix.lower()
+        taken = report.exists() or report.resolve() in map(Path.resolve, written)
+        if suffix in SUFFIXES or (taken and suffix not in (".html", ".htm")):
             raise InputError(f"the report would replace {report}: give it a name ending in .html")
-    for destination in filter(None, (folder, report and report.parent)):
-        destination.mkdir(parents=True, exist_ok=True)
+    return labels
 
 
-def _outcomes(scorer: Scorer, files: Sequence[Path]) -> Iterator[Result | Failure]:
-    for file in files:
-        if file.is_dir():
-            yield Failure(str(file), "the folder holds no audio files")
-            continue
-        style = "{desc}: {percentage:3.0f}% {bar} {remaining} left"
-        name = printable(file.name)
-        outcome: Result | Failure
-        with tqdm(desc=name, total=1, bar_format=style, delay=3, leave=False, disable=None) as bar:
-            try:
-                outcome = scorer.score(file, progress=lambda done: bar.update(done - bar.n))
-            except UnreadableError as error:
-                outcome = Failure(str(file), str(error.__cause__))
-        yield outcome
+def _score(scorer: Scorer, file: Path) -> Result | Failure:
+    if _is_folder(file):
+        cause = "holds no audio files" if os.access(file, os.R_OK) else "may not be read"
+        return Failure(str(file), f"the folder {cause}")
+    style = "{desc}: {percentage:3.0f}% {bar} {remaining} left"
+    name = printable(file.name)
+    with tqdm(desc=name, total=1, bar_format=style, delay=3, leave=False, disable=None) as bar:
+        try:
+            return scorer.score(file, progress=lambda done: bar.update(done - bar.n))
+        except UnreadableError as error:
+            return Failure(str(file), str(error.__cause__))
+        except AudioError as error:
+            return Failure(str(file), str(error))
+        except InputError:
+            raise  # the detector's fault, which every file would meet
+        except Exception as error:
+            return Failure(str(file), f"{type(error).__name__}: {error}")

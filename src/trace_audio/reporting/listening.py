@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 from PIL import Image
 
+from trace_audio.audio import AudioError
 from trace_audio.audio.clips import stream_segments
 from trace_audio.audio.decoding import open_file
 from trace_audio.audio.speech import spectra
@@ -21,28 +22,32 @@ from trace_audio.reporting.outputs import clock
 from trace_audio.scoring.result import CAVEAT, HEADLINES, Failure, Result
 from trace_audio.windows import FRAME_SECONDS, HOP, RATE, cuts
 
-# MP3, which every browser plays, at 32 kbit/s: 14 MB an hour. libsndfile writes it, as some FFmpeg
-# releases put a wrong delay in its header.
+# MP3, which every browser plays, at about 35 kbit/s: 16 MB an hour. libsndfile writes it, as some
+# FFmpeg releases put a wrong delay in its header.
 MP3 = {"format": "MP3", "bitrate_mode": "AVERAGE", "compression_level": 0.84}
 BINS_TO_A_ROW = 4
 RANGE_DB = 70
 
 
 def render(outcomes: Sequence[Result | Failure], detector: Detector) -> str:
-    recordings = [
-        {
-            "result": result,
-            "name": printable(result.path or ""),
-            "sha256": _sha256(Path(result.path or "")),
-            "channels": [_channel(result, channel) for channel in result.cues],
-        }
-        for result in outcomes
-        if isinstance(result, Result)
-    ]
+    recordings, failures = [], [f for f in outcomes if isinstance(f, Failure)]
+    for result in (outcome for outcome in outcomes if isinstance(outcome, Result)):
+        path = result.path or ""
+        try:
+            recordings.append(
+                {
+                    "result": result,
+                    "name": printable(path),
+                    "sha256": _sha256(Path(path)),
+                    "channels": [_channel(result, channel) for channel in result.cues],
+                }
+            )
+        except (AudioError, OSError) as error:
+            failures.append(Failure(path, f"it changed after it was scored ({error})"))
     return fill(
         "listen.html",
         recordings=recordings,
-        failures=[printable(f"{f.path}: {f.error}") for f in outcomes if isinstance(f, Failure)],
+        failures=[printable(f"{f.path}: {f.error}") for f in failures],
         detector=detector,
         caveat=CAVEAT,
         headlines=HEADLINES,

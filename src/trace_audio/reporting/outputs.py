@@ -90,4 +90,3 @@ WRITERS = {
     "audacity": audacity,
     "textgrid": textgrid,
 }
-ONE_FILE_EACH = {"audacity": ".txt", "textgrid": ".TextGrid"}  # formats that name no recording

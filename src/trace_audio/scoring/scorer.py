@@ -88,7 +88,7 @@ class Scorer:
         try:
             found = probe(opener()) if name is None else probe_file(Path(name))
         except TooShortError as error:
-            return self._unjudged(name, opener().seconds, f"too little speech: {error}")
+            return self._unjudged(name, error.seconds, f"too little speech: {error}")
         except (InputError, OSError) as error:
             raise UnreadableError(f"{name or 'the array'}: {error}") from error
 
