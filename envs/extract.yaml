@@ -3,7 +3,7 @@
 channels: [conda-forge]
 dependencies:
   - python >=3.11,<3.13
-  - av >=14
+  - av >=19.0.1
   - charset-normalizer >=3.4
   - filelock >=3.16
   - google-crc32c >=1.5
