@@ -20,11 +20,13 @@ from trace_audio import load_detector, metrics
 from trace_audio.augment.channel import Channel, degrade
 from trace_audio.augment.splice import splice_throughout
 from trace_audio.methods.detector import Detector
-from trace_audio.methods.extended import EDITS, Cues, fit
+from trace_audio.methods.extended import fitting
+from trace_audio.methods.extended.copies import EDITS
 from trace_audio.methods.extended.method import threshold_for
+from trace_audio.methods.extended.model import ExtendedModel
 from trace_audio.methods.inputs import Example
 from trace_audio.methods.verdict import ALARMS_PER_HOUR
-from trace_audio.pipeline.examples import shard_examples
+from trace_audio.pipeline.examples import StoredData
 from trace_audio.results import Results
 from trace_audio.windows import RATE
 
@@ -38,19 +40,27 @@ def read(path: Path | str) -> np.ndarray:
     return soundfile.read(path, dtype="float32")[0]
 
 
+def saved_model(results: Results) -> ExtendedModel:
+    return Detector.load(results.detector_file("extended")).model
+
+
 def examples(results: Results, *datasets: str) -> list[Example]:
-    shards = (clips for name in datasets for _, clips in shard_examples(results, name))
-    return [example for clips in shards for clip in clips for example in clip]
+    data = StoredData(results, results.config.entries()["extended"])
+    return data.examples(datasets, saved_model(results).layers())
 
 
-def scores(cues: Cues, clips: list[Example]) -> np.ndarray:
-    return np.array([cues.score(cues.evidence(clip.load())) for clip in clips])
+def refit(results: Results, clips: list[Example]) -> ExtendedModel:
+    saved = saved_model(results)
+    return fitting.fit(clips, saved.layers(), saved.cues)[0]
+
+
+def scores(model: ExtendedModel, clips: list[Example]) -> np.ndarray:
+    return model.scores([model.tracks(clip.load()) for clip in clips])
 
 
 def false_alarms(results: Results, panel: Path) -> Rows:
     """Spans an hour in genuine speech of unseen speakers, with an exact 95% Poisson interval."""
-    path = results.detector_file("extended")
-    cues, scorer = Detector.load(path).model.cues, load_detector(path)
+    model, scorer = saved_model(results), load_detector(results.detector_file("extended"))
     counts = {}
     for file in sorted(panel.glob("long-genuine/*.flac")):
         result = scorer.score(file)
@@ -58,7 +68,8 @@ def false_alarms(results: Results, panel: Path) -> Rows:
     level = -np.log10(ALARMS_PER_HOUR)
     for prefix in ("", "degraded-"):
         clips = [e for e in examples(results, *(prefix + n for n in TEST_SETS)) if not e.spoof]
-        alarms = sum(len(cues.spans(cues.evidence(clip.load()), level)) for clip in clips)
+        found = (model.evidence(model.tracks(clip.load())) for clip in clips)
+        alarms = sum(len(model.rules.spans(model.fusion, evidence, level)) for evidence in found)
         counts[f"{prefix}clips"] = alarms, sum(clip.seconds for clip in clips)
     counts["all"] = tuple(np.sum(list(counts.values()), axis=0))
     for name, (alarms, seconds) in counts.items():
@@ -180,8 +191,8 @@ def reference_size(results: Results, panel: Path) -> Rows:
                 order = [pool[i] for i in np.random.default_rng(seed).permutation(len(pool))]
                 count = np.cumsum([e.seconds for e in order]).searchsorted(60 * minutes) + 1
                 sources = {e.source for e in order[:count]}
-                cues, _ = fit([e for e in everything if e.source in sources])
-                unmet, others = scores(cues, order[count:][:120]), scores(cues, dev)
+                model = refit(results, [e for e in everything if e.source in sources])
+                unmet, others = scores(model, order[count:][:120]), scores(model, dev)
                 draws.append(
                     [100 * np.mean(unmet > threshold_for(rate)) for rate in (5, 1)]
                     + [metrics.eer(others[~spoof], others[spoof])]
@@ -200,10 +211,14 @@ def unseen_voices(results: Results, panel: Path) -> Rows:
     reference = examples(results, "genuine", *results.plan.copies)
     synthetic = {copy.name for copy in EDITS if copy.donors == "inserts"}
     for name, dropped in {"Piper voices": set(), "no synthetic voice": synthetic}.items():
-        cues, _ = fit([e for e in reference if e.speaker not in speakers and e.copy not in dropped])
+        model = refit(
+            results, [e for e in reference if e.speaker not in speakers and e.copy not in dropped]
+        )
         row = {"fitted with": name}
         for dataset in DEV_SETS:
-            table = results.manifest(dataset).assign(score=scores(cues, examples(results, dataset)))
+            table = results.manifest(dataset).assign(
+                score=scores(model, examples(results, dataset))
+            )
             for subset, fakes in table[table["spoof"]].groupby("subset"):
                 row[f"{dataset} {subset}"] = metrics.eer(table.query("~spoof").score, fakes.score)
         yield row

@@ -12,6 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from trace_audio.corpora import Dataset
 from trace_audio.errors import InputError, listing
 from trace_audio.files.text import read_text
+from trace_audio.methods import METHODS, method_type
+from trace_audio.methods.base import Method
 from trace_audio.settings import EncoderSettings, FusionSettings, Settings, StatisticSettings
 
 
@@ -71,17 +73,20 @@ class Config(Settings):
             return "calibration"
         return "reference" if dataset == self.reference else "test"
 
-    def paper_detectors(self) -> dict[str, tuple[str, int | None]]:
-        """Detector name -> (encoder, its fixed layer, or None where calibration chooses)."""
+    def entries(self) -> dict[str, Method]:
+        """The methods that this config turns on, with their settings."""
         return {
-            f"paper-{name}" + ("" if layer is None else f"@{layer}"): (name, layer)
-            for name, encoder in self.encoders.items()
-            for layer in (None, *encoder.report_layers)
-            if self.calibrate_on
+            name: kind.model_validate({"name": name} | {k: getattr(self, k) for k in kind.keys})
+            for name, kind in zip(METHODS, map(method_type, METHODS), strict=True)
+            if getattr(self, kind.keys[0])
         }
 
-    def detectors(self) -> list[str]:
-        return [*self.paper_detectors(), *(["extended"] if self.reference else [])]
+    def detectors(self) -> dict[str, Method]:
+        """Each detector that is scored, with its method."""
+        return {name: m for m in self.entries().values() for name in m.detectors(self.encoders)}
+
+    def ablated(self) -> Method | None:
+        return next((method for method in self.entries().values() if method.has_ablations), None)
 
 
 class _TextLoader(yaml.SafeLoader):

@@ -143,13 +143,11 @@ class Results:
         path = self.store(dataset, encoder, shard, self.plan.recipes[encoder])
         return Shard(path, self.checkpoint(encoder))
 
-    def layer_chords(
-        self, dataset: str, encoder: str, layer: int
-    ) -> Iterator[tuple[pd.DataFrame, list[np.ndarray]]]:
-        """Each shard's manifest rows, with (channels, LAGS, frames) chords for each row."""
+    def layer_chords(self, dataset: str, encoder: str, layer: int) -> Iterator[np.ndarray]:
+        """(channels, LAGS, frames) for each row of the manifest."""
         for name, rows in self.manifest(dataset).groupby("shard", sort=False):
             chords = self.shard(dataset, encoder, name).chords(slice(layer, layer + 1))
-            yield rows, [chords[digest][:, 0] for digest in rows["digest"].tolist()]
+            yield from (chords[digest][:, 0] for digest in rows["digest"].tolist())
 
     def statistics(
         self, datasets: Sequence[str], encoder: str

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,14 +12,47 @@ from sklearn.linear_model import Ridge
 
 from trace_audio.augment.splice import splice
 from trace_audio.errors import InputError
-from trace_audio.methods.extended import EDITS, Cues, fit, fitting, layers
+from trace_audio.methods.extended import fitting
+from trace_audio.methods.extended.copies import EDITS
+from trace_audio.methods.extended.cues import Cue, CueWindow, cue_types
+from trace_audio.methods.extended.cues.bandwidth import Bandwidth
+from trace_audio.methods.extended.cues.click import Click
+from trace_audio.methods.extended.cues.insert import Insert
+from trace_audio.methods.extended.fusion import Evidence, Fusion
 from trace_audio.methods.extended.linear import Sums, apply, ridge
-from trace_audio.methods.extended.probes import marks
+from trace_audio.methods.extended.method import Extended
+from trace_audio.methods.extended.model import ExtendedModel
 from trace_audio.methods.extended.rates import Rarity, hours, peaks
-from trace_audio.methods.extended.signals import signals
-from trace_audio.methods.extended.tracks import LONGEST, SHORTEST, stretches
+from trace_audio.methods.extended.readout import marks
+from trace_audio.methods.extended.rules import Rules
 from trace_audio.methods.inputs import Example, View, Window
 from trace_audio.windows import FIELD, HOP, RATE, frame_count
+
+METHOD = Extended(name="extended", reference="reference")
+# Its alarm is the strongest cue's evidence, less the handicap.
+PLAIN = Fusion(
+    handicaps={"insert": 0, "click": 0.5}, rarity=Rarity(heights=(-9,), evidence=(-9,), decade=1)
+)
+
+
+class Hum(Cue):
+    name: str = "hum"
+    about = "A tone runs through the whole recording."
+    located, min_decade = False, 0.5
+
+    hz: float = 5000
+
+    def measure(self, window):
+        tone = np.exp(2j * np.pi * self.hz / RATE * np.arange(len(window.samples)))
+        return np.log10(abs(np.mean(tone * window.samples)) / window.samples.std())
+
+
+def fit(examples, cues=METHOD.cues):
+    return fitting.fit(examples, {"toy": (0, 1)}, cues)
+
+
+def measured(cue, samples):
+    return cue.measure(CueWindow(samples, {}, *np.zeros((3, frame_count(len(samples))))))
 
 
 @cache
@@ -32,7 +66,7 @@ def window(samples: np.ndarray) -> Window:
     pieces = sliding_window_view(samples / (samples.std() or 1), FIELD)[::HOP]
     spectrum = np.log(np.abs(np.fft.rfft(pieces * np.hanning(FIELD)))[:, :50] + 0.1)
     units = (spectrum / np.linalg.norm(spectrum, axis=1, keepdims=True)).astype(np.float16)
-    view = View("hubert", 1, {0: units, 1: units}, np.zeros((2, 4, len(units)), np.float32))
+    view = View({0: units, 1: units}, {})
     return Window(samples, {"toy": view})
 
 
@@ -63,44 +97,92 @@ def examples() -> list[Example]:
 
 
 @pytest.fixture(scope="module")
-def cues(examples) -> Cues:
+def model(examples):
     return fit(examples)[0]
 
 
 @pytest.mark.parametrize("number", [21, 22, 23])
-def test_another_voice_is_found_and_located_in_unseen_speech(cues, number):
+def test_another_voice_is_found_and_located_in_unseen_speech(model, number):
     audio, (start, end) = edited(number)
-    evidence = cues.evidence(window(audio))
-    assert evidence.shape == (len(cues.names), frame_count(len(audio)))
-    assert cues.score(evidence) > cues.score(cues.evidence(window(phrases("john")[number])))
-    assert start <= cues.frames(evidence).argmax() * HOP / RATE + 0.05 <= end + 0.1
-    (span,) = cues.spans(evidence, cues.alarm(evidence).max() - 0.01)
+    tracks = model.tracks(window(audio))
+    fake, genuine = model.scores([tracks, model.tracks(window(phrases("john")[number]))])
+    assert fake > genuine
+    assert start <= model.frames(tracks).argmax() * HOP / RATE + 0.05 <= end + 0.1
+    (span,) = model.judge(tracks, fake, fake - 0.01, 2).spans
     assert start - 0.25 < span.start < span.end < end + 0.25
 
 
-def test_an_alarm_at_a_seam_widens_to_its_insert_and_a_lone_one_does_not(cues):
-    cues = cues.model_copy(update={"fused": Rarity(heights=(-9,), evidence=(-9,), decade=1)})
-    evidence = np.full((5, 500), -3.0)
-    insert, click = cues.names.index("insert"), cues.names.index("click")
-    evidence[insert, 100:140] = evidence[insert, 200:240] = -0.5
-    evidence[click, [140, 400]] = 2.5, 1.5
-    assert cues.spans(evidence, 0) == [
+def test_an_alarm_at_a_seam_widens_to_its_insert_and_a_lone_one_does_not():
+    insert, click = np.full((2, 500), -3.0)
+    insert[100:140] = insert[200:240] = -0.5
+    click[[140, 400]] = 2.5, 1.5
+    spans = Rules().spans(PLAIN, Evidence({"insert": insert, "click": click}, {}, hours(500)), 0)
+    assert [(s.start, s.end, s.cue, s.strength) for s in spans] == [
         (2.0, pytest.approx(2.82), "click", 2.0),
         (8.0, pytest.approx(8.02), "click", 1.0),
     ]
 
 
-def test_cues_survive_json_and_ignore_gain(cues):
+@pytest.mark.parametrize(
+    ("minutes", "heights", "decision"),
+    [
+        (0.1, [-1.0], "spoof"),  # 10 an hour is rare in 6 s
+        (0.6, [-0.6], "spoof"),
+        (60, [-1.0], "bonafide"),
+        (60, [0.0], "undecided"),  # once an hour, in an hour
+        (60, [3.0], "spoof"),
+        (60, [0.0] * 8, "spoof"),
+    ],
+)
+def test_a_recording_is_not_flagged_for_being_long(minutes, heights, decision):
+    track = np.full(int(minutes * 3000), -5.0)
+    track[100 : 100 + 500 * len(heights) : 500] = heights
+    verdict = Rules().judge(PLAIN, Evidence({"insert": track}, {}, minutes / 60), 1.29, 2)
+    assert verdict.decision == decision
+    assert len(verdict.spans) == len(heights) * (decision != "bonafide")
+
+
+def test_gain_changes_no_cue(model):
     audio = edited(21)[0]
-    again = Cues.model_validate_json(cues.model_dump_json())
-    assert again.evidence(window(audio / 8)) == pytest.approx(cues.evidence(window(audio)))
+    assert model.tracks(window(audio / 8)) == pytest.approx(model.tracks(window(audio)))
 
 
 @pytest.mark.parametrize("samples", [FIELD + HOP, RATE, 30 * RATE])
-def test_silence_of_any_length_raises_no_alarm(cues, samples):
-    evidence = cues.evidence(window(np.zeros(samples, np.float32)))
-    assert np.isfinite(evidence).all()
-    assert cues.spans(evidence, -np.log10(2)) == []
+def test_silence_of_any_length_raises_no_alarm(model, samples):
+    evidence = model.evidence(model.tracks(window(np.zeros(samples, np.float32))))
+    assert np.isfinite(list(evidence.tracks.values())).all()
+    assert model.rules.spans(model.fusion, evidence, -np.log10(2)) == []
+
+
+@pytest.mark.parametrize("name", cue_types())
+def test_each_cue_says_what_it_is_and_gives_what_it_says(name):
+    cue, audio = cue_types()[name](), edited(21)[0]
+    assert cue.about.endswith(".")
+    assert cue.min_decade > 0
+    assert np.shape(measured(cue, audio)) == (frame_count(len(audio)),) * cue.located
+
+
+def test_a_number_flags_a_recording_of_any_length_with_no_span(examples):
+    fitted = fit(examples, (Insert(click=None), Hum(hz=6000)))[0]
+    model = ExtendedModel.model_validate_json(fitted.model_dump_json())
+    assert model.cues[1].hz == 6000
+    audio = phrases("john")[22]
+    tone = 0.2 * audio.std() * np.sin(2 * np.pi * 6000 / RATE * np.arange(len(audio)))
+    clean, hummed = (model.tracks(window(x)) for x in (audio, audio + tone))
+    assert model.judge(clean, model.scores([clean])[0], 2, 2).decision == "bonafide"
+    hummed[0] = 0  # no insert
+    for tracks in hummed, np.tile(hummed, 100):
+        (score,) = model.scores([tracks])
+        verdict = model.judge(tracks, score, 2, 2)
+        assert (verdict.decision, verdict.spans) == ("spoof", [])
+        expected = model.cue_scores(tracks[None])["hum"] - 0.5 - np.log10(1 + 10**-0.5)
+        assert score == pytest.approx(expected) == pytest.approx(model.scores([hummed])[0])
+        assert model.cue_tracks(tracks)["hum"].min() > verdict.level
+
+
+def test_a_numbers_evidence_is_the_share_of_genuine_recordings_that_reach_it():
+    rarity = Rarity.of_numbers(np.random.default_rng(0).exponential(size=20_000), 0.1)
+    assert rarity(-np.log([0.5, 0.05, 0.001])) == pytest.approx([0.3, 1.3, 3], abs=0.15)
 
 
 def test_a_fake_without_times_is_still_scored(examples):
@@ -111,7 +193,7 @@ def test_a_fake_without_times_is_still_scored(examples):
 
 
 def test_examples_beyond_the_budget_are_never_read(examples, monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_SECONDS", 40)
+    monkeypatch.setattr(fitting, "MAX_SECONDS", 40)
     read = set()
     watched = [
         replace(e, load=lambda e=e, i=i: (read.add(i), e.load())[1]) for i, e in enumerate(examples)
@@ -127,13 +209,14 @@ def test_one_long_recording_is_held_out_window_by_window(examples):
 
 
 def test_too_little_to_fit_on_is_refused(examples):
-    with pytest.raises(InputError, match="at least 60 s"):
-        fit(examples[10:])
     with pytest.raises(InputError, match="too few edits"):
         fit(examples[:22])
 
 
 def test_layers_follow_the_depth():
+    def layers(family, depth):
+        return METHOD.embedding_layers(SimpleNamespace(family=family, depth=depth))
+
     assert layers("wav2vec2", 12) == (3, 5, 7, 11)
     assert layers("wavlm", 24) == (6, 10, 14, 22)
     assert layers("whisper", 6) == (0, 1, 2, 4)
@@ -170,20 +253,20 @@ def test_stretches_agree_with_a_slow_search():
     candidates = [
         (start[a] + end[b] + inside[a:b].mean() * min(1, (b - a) / 25) ** 0.5, a, b)
         for a in range(200)
-        for b in range(a + SHORTEST, min(a + LONGEST + 1, 200))
+        for b in range(a + 8, min(a + 71, 200))
     ]
     expected, taken = np.zeros(200), []
     for score, a, b in sorted(candidates, reverse=True):
         if score > 0 and all(a >= last + 3 or b <= first - 3 for first, last in taken):
             expected[a:b] = score
             taken.append((a, b))
-    assert stretches(start, end, inside) == pytest.approx(expected)
+    assert Insert().stretches(start, end, inside) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("per_hour", [300, 30, 3])
 def test_rates_hold_on_fresh_noise(per_hour):
     rng = np.random.default_rng(0)
-    rarity = Rarity.of([rng.exponential(size=360_000)], 0.1)
+    rarity = Rarity.of_tracks([rng.exponential(size=360_000)], 0.1)
     fresh = rarity(rng.exponential(size=3_600_000))
     counted = (peaks(fresh) > -np.log10(per_hour)).sum() / hours(len(fresh))
     assert counted == pytest.approx(per_hour, rel=0.4)
@@ -200,9 +283,9 @@ def hiss() -> tuple[np.ndarray, np.ndarray]:
 @pytest.mark.parametrize("order", [1, -1], ids=["narrow insert", "full insert"])
 def test_bandwidth_marks_the_insert_and_not_the_host(order):
     host, donor = hiss()[::order]
-    assert signals(host).bandwidth.max() < 6
+    assert measured(Bandwidth(), host).max() < 6
     host[2 * RATE : 3 * RATE] = donor[2 * RATE : 3 * RATE]
-    track = signals(host).bandwidth
+    track = measured(Bandwidth(), host)
     assert np.median(track[100:150]) > 15
     assert np.delete(track, range(90, 160)).max() < 6
 
@@ -210,8 +293,8 @@ def test_bandwidth_marks_the_insert_and_not_the_host(order):
 def test_a_hard_cut_clicks_but_digital_silence_and_clipping_do_not():
     audio = hiss()[1]
     cut = np.delete(audio, range(round(2.25 * RATE), round(2.95 * RATE)))
-    assert signals(cut).click.max() > 1.5
-    assert signals(cut).click.argmax() == pytest.approx(2.25 * 50, abs=2)
+    assert measured(Click(), cut).max() > 1.5
+    assert measured(Click(), cut).argmax() == pytest.approx(2.25 * 50, abs=2)
     muted = np.insert(audio, round(2.25 * RATE), np.zeros(RATE))
     clipped = np.minimum(audio, 0.8 * audio.max())
-    assert max(signals(x).click.max() for x in (audio, muted, clipped)) < 0.8
+    assert max(measured(Click(), x).max() for x in (audio, muted, clipped)) < 0.8

@@ -38,7 +38,7 @@ def test_batch_size_device_and_a_fresh_checkout_redo_nothing(project, checkout):
 
 def test_editing_a_statistic_reruns_stage_2_alone(project, checkout):
     copy, options = checkout
-    source = copy / "src/trace_audio/statistics/__init__.py"
+    source = copy / "src/trace_audio/statistics/trajectory.py"
     source.write_text(source.read_text().replace('"f1_rms": f1.rms', '"f1_rms": 2 * f1.rms'))
     path = project.results / "statistics/dev/tiny.parquet"
     before = pd.read_parquet(path)["f1_rms"]

@@ -13,13 +13,11 @@ import pandas as pd
 import pytest
 import soundfile
 from media import save
-from project import DEMO, ODD, REPO, SPEECH, cli
+from project import DEMO, ODD, SPEECH, cli
 from tiny_models import save_tiny
 
 import trace_audio
 from trace_audio import InputError, Result, Span
-from trace_audio.methods.detector import Detector
-from trace_audio.methods.extended.method import Extended
 from trace_audio.reporting import outputs
 from trace_audio.reporting.batch import score_paths
 
@@ -55,7 +53,7 @@ def test_arrays_formats_gains_and_layouts_agree(paper, tmp_path):
     assert [result.score for result in copies] == pytest.approx([expected] * 5, abs=0.01)
 
 
-def test_each_channel_is_heard(paper):
+def test_each_channel_is_scored(paper):
     left, right = VOICE[:40_000], OTHER[:40_000]
     alone = [paper.score(channel, 16_000).score for channel in (left, right)]
     assert paper.score(np.c_[left, right], 16_000).score == pytest.approx(max(alone))
@@ -160,7 +158,7 @@ def test_a_detector_knows_its_weights(finished, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version 2"),
+        ('"format_version": 2', '"format_version": 3', "format version 3"),
         ('"threshold"', '"limit"', "damaged"),
         ("{", "\x80", "not a detector"),
         ('"encoder": "tiny"', '"encoder": "other"', "damaged"),
@@ -171,34 +169,6 @@ def test_a_faulty_detector_file(finished, tmp_path, old, new, cause):
     (tmp_path / "d.json").write_text(text.replace(old, new))
     with pytest.raises(InputError, match=cause):
         trace_audio.load_detector(tmp_path / "d.json")
-
-
-@pytest.mark.parametrize("method", ["paper", "extended"])
-def test_detectors_of_format_1_open_whole(method):
-    path = REPO / "tests" / "data" / f"detector-v1-{method}.json"
-    assert Detector.load(path).model_dump(mode="json") == json.loads(path.read_text())
-
-
-@pytest.mark.parametrize(
-    ("minutes", "peaks", "decision"),
-    [
-        (0.1, [-1.0], "spoof"),  # 10 an hour is rare in 6 s
-        (0.6, [-0.6], "spoof"),
-        (60, [-1.0], "bonafide"),
-        (60, [0.0], "undecided"),  # once an hour, in an hour
-        (60, [3.0], "spoof"),
-        (60, [0.0] * 8, "spoof"),
-    ],
-)
-def test_a_recording_is_not_flagged_for_being_long(minutes, peaks, decision):
-    model = Detector.load(REPO / "tests" / "data" / "detector-v1-extended.json").model
-    unit = model.cues.fused.model_copy(update={"heights": (-9, 9), "evidence": (-9, 9)})
-    model = Extended(cues=model.cues.model_copy(update={"fused": unit}))
-    tracks = np.full((len(model.cues.names), int(minutes * 3000)), -5.0)
-    tracks[0, 100 : 100 + 500 * len(peaks) : 500] = peaks
-    verdict = model.judge(tracks, model.scores([tracks], ())[0], 1.29, 2)
-    assert verdict.decision == decision
-    assert len(verdict.spans) == len(peaks) * (decision != "bonafide")
 
 
 def test_help_imports_nothing_heavy():
@@ -229,7 +199,7 @@ def test_calibrating_on_genuine_audio_gives_the_workflows_detector(project, tmp_
     )
     assert project.jobs()["extract"] == 2
     assert set(project.table()["method"]) == {"extended"}
-    assert set(project.table("cues")["cue"]) == set(detector.detector.model.cues.names)
+    assert set(project.table("cues")["cue"]) == set(detector.detector.model.rarities)
     for dataset, folder in (("long", long.parent), ("test", project.folder)):
         table = pd.read_parquet(project.results / "scores" / dataset / "extended.parquet")
         found = [detector.score(folder / name).score for name in table["id"]]

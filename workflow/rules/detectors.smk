@@ -1,44 +1,32 @@
-rule calibrate_paper:
-    input:
-        lambda _: launch.key("calibrate_paper"),
-        lambda _: launch.stores(settings.calibrate_on, settings.encoders),
-        [results.statistics_file(d, e) for d in settings.calibrate_on for e in settings.encoders],
-    output:
-        [results.detector_file(name) for name in ("paper", *settings.paper_detectors())],
-        results.variants_file(),
-    log:
-        results.log("calibrate_paper"),
-    conda:
-        "../../envs/analysis.yaml"
-    resources:
-        mem_mb=launch.memory("calibrate_paper"),
-        runtime=launch.runtime("calibrate_paper"),
-    params:
-        step=launch.command("calibrate_paper"),
-    shell:
-        "{params.step} {threads} 2>&1 | tee {log:q}"
+for method in settings.entries().values():
+
+    rule:
+        name:
+            f"calibrate_{method.name}"
+        input:
+            lambda _, method=method: launch.fit_inputs(method),
+        output:
+            [results.detector_file(n) for n in sorted({method.name, *method.detectors(settings.encoders)})],
+            [results.variants_file()] if method.has_ablations else [],
+        log:
+            results.log(f"calibrate_{method.name}"),
+        conda:
+            "../../envs/analysis.yaml"
+        threads: method.threads
+        resources:
+            mem_mb=launch.memory(method),
+            runtime=launch.runtime(method),
+        params:
+            step=launch.command("calibrate"),
+            method=method.name,
+        shell:
+            "{params.step} {threads} {params.method:q} 2>&1 | tee {log:q}"
 
 
-rule calibrate_extended:
+rule calibrate:
+    """Fit every method, and score nothing."""
     input:
-        lambda _: launch.key("calibrate_extended"),
-        lambda _: launch.stores(
-            [*settings.calibrate_on, settings.reference, *launch.plan.copies], settings.encoders
-        ),
-    output:
-        results.detector_file("extended"),
-    log:
-        results.log("calibrate_extended"),
-    conda:
-        "../../envs/analysis.yaml"
-    threads: 4
-    resources:
-        mem_mb=launch.memory("calibrate_extended"),
-        runtime=launch.runtime("calibrate_extended"),
-    params:
-        step=launch.command("calibrate_extended"),
-    shell:
-        "{params.step} {threads} 2>&1 | tee {log:q}"
+        [results.detector_file(name) for name in settings.entries()],
 
 
 rule score:

@@ -2,20 +2,20 @@ rule report:
     input:
         lambda _: launch.key("report"),
         [results.controls_file(dataset) for dataset in settings.datasets],
-        [results.detector_file(detector) for detector in settings.detectors()],
+        [results.detector_file(detector) for detector in launch.detectors],
         [
             results.scores_file(dataset, detector, kind)
             for dataset in settings.datasets
-            for detector in settings.detectors()
+            for detector in launch.detectors
             for kind in SCORE_FILES
         ],
         [
             results.ablation_file(dataset, encoder)
             for dataset in settings.datasets
             for encoder in settings.encoders
-            if settings.calibrate_on
+            if settings.ablated()
         ],
-        [results.detector_file("paper")] if settings.calibrate_on else [],
+        rules.calibrate.input,
     output:
         results.report,
         [results.table(name, suffix) for name in TABLES for suffix in ("csv", "md", "tex")],

@@ -4,28 +4,35 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, FiniteFloat, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    SerializeAsAny,
+    ValidationError,
+    model_validator,
+)
 
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError
 from trace_audio.files import digest, write_text
 from trace_audio.files.text import read_text
-from trace_audio.methods.extended.method import Extended
-from trace_audio.methods.paper.method import Paper
+from trace_audio.methods import method_type
+from trace_audio.methods.base import Model
+from trace_audio.methods.migration import from_format_1
 from trace_audio.methods.verdict import ALARMS_PER_HOUR, DECISIONS, Decision, Span
 from trace_audio.settings import EncoderSettings, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class EncoderUse(Settings):
     checkpoint: Checkpoint
     precision: Literal["fp32", "reduced"]
     whisper_input: Literal["stock", "trimmed"]
-    layers: tuple[int, ...] = Field(min_length=1)  # those that the detector reads
 
     @property
     def settings(self) -> EncoderSettings:
@@ -54,18 +61,20 @@ class Assessment:
     frames: np.ndarray  # a score for each 20 ms
 
 
+def _parse_model(data: Any) -> Any:
+    return method_type(str(data.get("method"))).model(**data) if isinstance(data, dict) else data
+
+
 class Detector(Settings):
-    format_version: Literal[1] = 1
-    encoders: dict[str, EncoderUse] = Field(min_length=1)
-    model: Annotated[Paper | Extended, Field(discriminator="method")]
+    format_version: Literal[2] = 2
+    encoders: dict[str, EncoderUse]
+    model: Annotated[SerializeAsAny[Model], BeforeValidator(_parse_model)]
     threshold: FiniteFloat
     calibration: Calibration
 
     @model_validator(mode="after")
     def _has_its_encoders(self) -> Self:
-        model = self.model
-        needed = {model.encoder} if isinstance(model, Paper) else set(model.cues.probes)
-        if needed != set(self.encoders):
+        if set(self.model.layers()) != set(self.encoders):
             raise ValueError("the model and the list of encoders disagree")
         return self
 
@@ -76,22 +85,24 @@ class Detector(Settings):
             version = data["format_version"]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is not a detector file") from error
-        if version != FORMAT_VERSION:
+        if version not in (1, FORMAT_VERSION):
             raise InputError(
-                f"{path} has format version {version}, and this release reads version "
+                f"{path} has format version {version}, and this release reads up to version "
                 f"{FORMAT_VERSION}. Upgrade trace-audio."
             )
         try:
-            return cls.model_validate(data)
+            return cls.model_validate(from_format_1(data) if version == 1 else data)
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
             raise InputError(f"{path} is a damaged detector: {where}: {fault['msg']}") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:  # from the migration
+            raise InputError(f"{path} is a damaged detector: {error!r}") from error
 
     def save(self, path: Path) -> None:
-        write_text(
-            path, self.model_dump_json(indent=1 if self.model.method == "paper" else None) + "\n"
-        )
+        """Indented for reading, unless it is mostly weights."""
+        text = self.model_dump_json()
+        write_text(path, (text if len(text) > 50_000 else self.model_dump_json(indent=1)) + "\n")
 
     @property
     def identity(self) -> str:
@@ -121,10 +132,10 @@ class Detector(Settings):
         scores = iter(self.model.scores([t for clip in clips for t in clip], plugins).tolist())
         found = []
         for clip, numbers in zip(clips, channels, strict=True):
-            own = [next(scores) for _ in clip]
+            by_channel = [next(scores) for _ in clip]
             verdicts = [
                 self.model.judge(tracks, score, self.threshold, alarms_per_hour)
-                for tracks, score in zip(clip, own, strict=True)
+                for tracks, score in zip(clip, by_channel, strict=True)
             ]
             spans = [
                 replace(span, start=round(span.start, 3), end=round(span.end, 3), channel=int(n))
@@ -134,5 +145,5 @@ class Detector(Settings):
             worst = max(verdicts, key=lambda verdict: DECISIONS.index(verdict.decision))
             frames = np.max([self.model.frames(tracks) for tracks in clip], axis=0)
             spans.sort(key=lambda span: span.start)
-            found.append(Assessment(max(own), worst.decision, spans, worst.level, frames))
+            found.append(Assessment(max(by_channel), worst.decision, spans, worst.level, frames))
         return found

@@ -5,26 +5,28 @@ reach a score through the same functions.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+
+from trace_audio.augment.channel import Channel
+
+Layers = Mapping[str, tuple[int, ...]]  # by encoder name
 
 
 @dataclass(frozen=True)
 class View:
-    """One encoder's output for one window."""
+    """One encoder's output for one window, by layer."""
 
-    family: str
-    depth: int  # blocks in the whole encoder
-    units: Mapping[int, np.ndarray]  # layer -> (frames, width) float16 unit vectors
-    # (layers from 0, LAGS, frames) float32. Only the paper's method reads them.
-    chords: np.ndarray = field(default_factory=lambda: np.empty(0))
+    units: Mapping[int, np.ndarray]  # (frames, width) float16 unit vectors
+    chords: Mapping[int, np.ndarray]  # (LAGS, frames) float32
 
 
 @dataclass(frozen=True)
 class Window:
     samples: np.ndarray  # float32 at 16 kHz, at most 30 s
-    views: Mapping[str, View]  # by encoder name, in the config's order
+    views: Mapping[str, View]  # by encoder name
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,15 @@ class Example:
     spoof: bool
     spans: tuple[tuple[float, float], ...] | None  # seconds into the window; None if unknown
     load: Callable[[], Window]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """An edited or degraded copy of the reference, which the workflow renders to fit on."""
+
+    name: str
+    donors: Literal["same-speaker", "other-speaker", "inserts"] | None  # None: no edit
+    channel: Channel | None
+    share: float  # of the reference's clips
+    crossfades: tuple[float, ...] = (0.0, 0.005, 0.01, 0.03)
+    spacing: float = 2.5  # seconds of audio to an edit

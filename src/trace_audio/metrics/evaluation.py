@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from trace_audio import metrics
-from trace_audio.methods.verdict import Span
 from trace_audio.metrics import localisation
 from trace_audio.metrics.localisation import frame_labels
 
@@ -48,7 +47,9 @@ def detection(
 
 
 def location(
-    manifest: pd.DataFrame, frames: Sequence[np.ndarray], spans: Sequence[Sequence[Span]]
+    manifest: pd.DataFrame,
+    frames: Sequence[np.ndarray],
+    spans: Sequence[Sequence[tuple[float, float]]],
 ) -> Iterator[Row]:
     """Over the genuine files and the fakes whose spans are known."""
     known, spoof = manifest["spans"].notna().to_numpy(), manifest["spoof"].to_numpy()
@@ -57,12 +58,7 @@ def location(
     lengths = np.array([len(scores) for scores in frames])
     truth = zip(manifest["spans"], lengths, strict=True)
     fake = np.concatenate([frame_labels(() if s is None else s, n) for s, n in truth])
-    flagged = np.concatenate(
-        [
-            frame_labels([(s.start, s.end) for s in own], n)
-            for own, n in zip(spans, lengths, strict=True)
-        ]
-    )
+    flagged = np.concatenate(list(map(frame_labels, spans, lengths)))
     scores = np.concatenate(frames)
     for name, rows in subsets(manifest):
         rows = rows & known

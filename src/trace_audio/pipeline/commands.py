@@ -31,7 +31,9 @@ def calibrate(
     results: Path | None,
     settings: Mapping[str, object],
 ) -> None:
-    """Fit an extended detector on a folder of genuine speech, through the workflow."""
+    """Fit a detector on a folder of genuine speech, through the workflow."""
+    from trace_audio.results import Results
+
     if output.exists() and output.suffix != ".json":
         raise InputError(f"the detector would replace {output}: give it a name ending in .json")
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -51,8 +53,7 @@ def calibrate(
         file = scratch / "config.yaml"
         file.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
         options = ["--cores", "all", "--quiet", "rules", "host", "--configfile", str(file)]
-        if subprocess.run(
-            snakemake_command(["calibrate_extended", *options]), cwd=scratch
-        ).returncode:
+        if subprocess.run(snakemake_command(["calibrate", *options]), cwd=scratch).returncode:
             raise InputError("calibration failed, for the reason above")
-        shutil.copyfile(results / "detectors" / "extended.json", output)
+        made = Results(results)
+        shutil.copyfile(made.detector_file(next(iter(made.config.entries()))), output)

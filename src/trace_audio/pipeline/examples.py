@@ -1,47 +1,65 @@
-"""A dataset's windows with their stored embeddings, for the extended method."""
+"""The stores and the audio, read as the windows that a method is fitted on and scores."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trace_audio.audio.clips import Clip, read_segments
 from trace_audio.augment.recipes import window_source
-from trace_audio.methods.extended import layers
-from trace_audio.methods.inputs import Example, Window
+from trace_audio.files import write_text
+from trace_audio.methods.base import Encoders, Method
+from trace_audio.methods.inputs import Example, Layers, View, Window
 from trace_audio.results import Results, clips
 from trace_audio.store.shard import Shard
 from trace_audio.windows import RATE, segments
 
+Loader = Callable[[Clip, int], Window]  # of a clip and an index into its `windows.segments`
+_NO_SAMPLES = np.empty(0, np.float32)
 
-def shard_examples(
-    results: Results, dataset: str
-) -> Iterator[tuple[pd.DataFrame, list[list[Example]]]]:
-    """Each shard's manifest rows, with each row's examples in the order of `windows.segments`."""
-    copy = results.plan.copies.get(dataset)
-    reference = copy is not None or dataset == results.config.reference
 
-    def examples(clip: Clip, row: Any, shards: Mapping[str, Shard]) -> Iterator[Example]:
-        for index, (cut, _) in enumerate(segments(clip.samples, clip.channels)):
-            spans = _within(row.spans, cut.start / RATE, cut.stop / RATE)
-            yield Example(
-                dataset=dataset,
-                reference=reference,
-                copy=copy,
-                speaker=row.speaker,
-                source=window_source(row.source, cut, clip.samples),
-                seconds=(cut.stop - cut.start) / RATE,
-                spoof=row.spoof and (spans is None or bool(spans)),
-                spans=spans,
-                load=partial(_window, clip, index, shards),
-            )
-
+def shard_windows(
+    results: Results, dataset: str, layers: Layers, reads: Collection[str]
+) -> Iterator[tuple[pd.DataFrame, Loader]]:
+    """Each shard's manifest rows, and a way to load windows that hold only what is read."""
     for name, rows in results.manifest(dataset).groupby("shard", sort=False):
-        shards = {e: results.shard(dataset, e, name) for e in results.config.encoders}
-        pairs = zip(clips(rows), rows.itertuples(), strict=True)
-        yield rows, [list(examples(clip, row, shards)) for clip, row in pairs]
+        shards = {encoder: results.shard(dataset, encoder, name) for encoder in layers}
+        yield rows, partial(_window, shards, layers, reads)
+
+
+class StoredData:
+    """A results folder as the `Data` that one method is fitted on."""
+
+    def __init__(self, results: Results, method: Method) -> None:
+        self._results, self._method = results, method
+        self.encoders: Encoders = results.config.encoders
+        self.checkpoint, self.manifest = results.checkpoint, results.manifest
+        self.statistics, self.chords = results.statistics, results.layer_chords
+
+    def save_ablations(self, text: str) -> None:
+        write_text(self._results.variants_file(), text)
+
+    def examples(self, datasets: Sequence[str], layers: Layers) -> list[Example]:
+        return [example for dataset in datasets for example in self._examples(dataset, layers)]
+
+    def _examples(self, dataset: str, layers: Layers) -> Iterator[Example]:
+        copy = self._results.plan.copies.get(dataset)
+        for rows, load in shard_windows(self._results, dataset, layers, self._method.model.reads):
+            for clip, row in zip(clips(rows), rows.itertuples(), strict=True):
+                for index, (cut, _) in enumerate(segments(clip.samples, clip.channels)):
+                    spans = _within(row.spans, cut.start / RATE, cut.stop / RATE)
+                    yield Example(
+                        dataset=dataset,
+                        reference=copy is not None or dataset == self._method.reference,
+                        copy=copy,
+                        speaker=row.speaker,
+                        source=window_source(row.source, cut, clip.samples),
+                        seconds=(cut.stop - cut.start) / RATE,
+                        spoof=row.spoof and (spans is None or bool(spans)),
+                        spans=spans,
+                        load=partial(load, clip, index),
+                    )
 
 
 def _within(
@@ -54,12 +72,17 @@ def _within(
     )
 
 
-def _window(clip: Clip, index: int, shards: Mapping[str, Shard]) -> Window:
+def _window(
+    shards: Mapping[str, Shard], layers: Layers, reads: Collection[str], clip: Clip, index: int
+) -> Window:
     views = {
-        name: shard.view(clip.id, index, layers(shard.checkpoint.family, shard.checkpoint.depth))
-        for name, shard in shards.items()
+        e: View(
+            {n: shard.segment_units(clip.id, index, n) for n in layers[e] if "embeddings" in reads},
+            {n: shard.segment_chords(clip.id, index, n) for n in layers[e] if "chords" in reads},
+        )
+        for e, shard in shards.items()
     }
-    return Window(_audio(clip)(index), views)
+    return Window(_audio(clip)(index) if "waveform" in reads else _NO_SAMPLES, views)
 
 
 @lru_cache(maxsize=1)

@@ -15,11 +15,11 @@ from trace_audio.results import Results
 
 
 def render(results: Results, tables: Mapping[str, pd.DataFrame], provenance: Any) -> str:
-    config, names = results.config, results.config.detectors()
+    config, names = results.config, describe(results)
     thresholds = {
         name: Detector.load(results.detector_file(name)).threshold
         for name in names
-        if describe(results, name)["selected"]
+        if names[name]["selected"]
     }
     datasets = {
         dataset: plots.dataset_figure(

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from trace_audio.methods.detector import Detector
-from trace_audio.methods.paper.method import Paper
 from trace_audio.metrics.controls import CONTROLS
 from trace_audio.metrics.evaluation import Row, separation
 from trace_audio.results import Results
@@ -24,16 +23,17 @@ ABLATION = ["dataset", "role", "encoder", "layer", "variant", "statistics", "eer
 def build(results: Results) -> dict[str, pd.DataFrame]:
     """By the names in `results.TABLES`."""
     measured: dict[str, list[Row]] = {"results": [], "localisation": [], "cues": []}
+    described, methods = describe(results), results.config.entries()
     for dataset in results.config.datasets:
-        for name in results.config.detectors():
-            own = json.loads(results.scores_file(dataset, name, "metrics.json").read_bytes())
-            context = {"dataset": dataset, "role": results.config.role(dataset)}
-            context |= describe(results, name)
-            for table, rows in own.items():
+        for name, columns in described.items():
+            saved = json.loads(results.scores_file(dataset, name, "metrics.json").read_bytes())
+            context = {"dataset": dataset, "role": results.config.role(dataset)} | columns
+            for table, rows in saved.items():
                 measured[table] += [context | row for row in rows]
     main = pd.DataFrame(_annotated(results, measured["results"]), columns=RESULTS)
     main["layer"] = main["layer"].astype("Int64")
-    whole = main[(main["method"] == "paper") & (main["subset"] == "all")].dropna(subset="eer")
+    ablated = [name for name, method in methods.items() if method.has_ablations]
+    whole = main[main["method"].isin(ablated) & (main["subset"] == "all")].dropna(subset="eer")
     tables = {
         "results": main,
         "localisation": pd.DataFrame(
@@ -59,18 +59,17 @@ def build(results: Results) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def describe(results: Results, name: str) -> Row:
-    """The columns that say which detector a row is of."""
-    if name == "extended":
-        return {"method": name, "encoder": "+".join(results.config.encoders), "selected": True}
-    detector, best = (Detector.load(results.detector_file(n)) for n in (name, "paper"))
-    assert isinstance(detector.model, Paper)
-    return {
-        "method": "paper",
-        "encoder": name.removeprefix("paper-"),
-        "layer": detector.model.layer,
-        "selected": detector == best and "@" not in name,
-    }
+def describe(results: Results) -> dict[str, Row]:
+    """For each detector, the columns that say which one a row is of."""
+    described = {}
+    for method in results.config.entries().values():
+        names = method.detectors(results.config.encoders)
+        saved = {name: Detector.load(results.detector_file(name)) for name in {method.name, *names}}
+        chosen = next(name for name in names if saved[name] == saved[method.name])
+        for name in names:
+            columns = method.columns(name, saved[name].model)
+            described[name] = {"method": method.name, "selected": name == chosen} | columns
+    return described
 
 
 def ablations(results: Results) -> pd.DataFrame:
@@ -81,7 +80,7 @@ def ablations(results: Results) -> pd.DataFrame:
         )
         for dataset in config.datasets
         for encoder in config.encoders
-        if config.calibrate_on
+        if config.ablated()
     ]
     return pd.concat(parts) if parts else pd.DataFrame(columns=["ablation", *ABLATION])
 
@@ -89,12 +88,13 @@ def ablations(results: Results) -> pd.DataFrame:
 def _annotated(results: Results, rows: list[Row]) -> Iterator[Row]:
     """Add what a reader must know before quoting a row."""
     skipped = {dataset: results.skipped(dataset) for dataset in results.config.datasets}
+    methods = results.config.entries()
     for row in rows:
         corpus, lost = results.config.datasets[row["dataset"]], skipped[row["dataset"]]
         whole = row["subset"] == "all"
         row["n_skipped"] = int((whole | ~lost["spoof"] | (lost["subset"] == row["subset"])).sum())
         row["n_overlap"] = len(results.plan.overlap.get(row["dataset"], ()))
-        if whole and row["method"] == "paper" and not corpus.channel:
+        if whole and methods[row["method"]].published and not corpus.channel:
             row["paper_eer"] = corpus.published_eer(row["n_bonafide"], row["n_spoof"])
         notes = [
             row.get("note"),

@@ -20,7 +20,7 @@ from trace_audio.methods.inputs import View, Window
 from trace_audio.methods.verdict import ALARMS_PER_HOUR
 from trace_audio.scoring.result import Result
 from trace_audio.settings import PACKAGE
-from trace_audio.windows import RATE, WINDOW_SAMPLES, segments, stitch
+from trace_audio.windows import RATE, segments, stitch
 
 if TYPE_CHECKING:
     from trace_audio.encoders.encoder import Encoder
@@ -92,10 +92,10 @@ class Scorer:
         except (InputError, OSError) as error:
             raise UnreadableError(f"{name or 'the array'}: {error}") from error
 
-        heard = [
+        described = [
             speech.describe(s) for s in stream_segments(opener(), found.samples, found.channels)
         ]
-        objections = list(map(speech.objection, stitch(heard, found.samples)))
+        objections = list(map(speech.objection, stitch(described, found.samples)))
         spoken = tuple(c for c, no in zip(found.channels, objections, strict=True) if not no)
         if not spoken:
             return self._unjudged(name, found.samples / RATE, objections[0])
@@ -114,10 +114,9 @@ class Scorer:
         (outcome,) = detector.assess(
             [tracks], [found.channels], self._plugins, self._alarms_per_hour
         )
-        decision, spans, reason = outcome.decision, outcome.spans, None
-        if detector.model.method == "paper" and found.samples > WINDOW_SAMPLES:
+        decision, spans = outcome.decision, outcome.spans
+        if reason := detector.model.objection(found.samples):
             decision, spans = "undecided", []
-            reason = "the paper's statistics grow with length: use an extended detector past 30 s"
         elif decision == "undecided":
             reason = (
                 "the spans are worth a listen, but genuine recordings this long often have such"
@@ -141,10 +140,10 @@ class Scorer:
 
     def _window(self, samples: np.ndarray) -> Window:
         views = {}
-        for name, use in self.detector.encoders.items():
-            encoded = self._encoders[name].encode([samples], use.layers)
-            units = dict(zip(use.layers, encoded.units, strict=True))
-            views[name] = View(use.checkpoint.family, use.checkpoint.depth, units, encoded.chords)
+        for name, layers in self.detector.model.layers().items():
+            encoded = self._encoders[name].encode([samples], layers)
+            units = dict(zip(layers, encoded.units, strict=True))
+            views[name] = View(units, {layer: encoded.chords[layer] for layer in layers})
         return Window(samples, views)
 
     @cached_property
@@ -160,7 +159,8 @@ class Scorer:
                 raise InputError(
                     f"{error}\nA copy of the model can be named with --model."
                 ) from error
+        layers = self.detector.model.layers()
         return {
-            name: encoders.load(use.checkpoint, use.settings, self._device, max(use.layers))
+            name: encoders.load(use.checkpoint, use.settings, self._device, max(layers[name]))
             for name, use in self.detector.encoders.items()
         }

@@ -1,55 +1,25 @@
 """Utterance statistics. docs/method.md gives the formulas under the same names.
 
-A statistic maps `Tracks` to one number a row. To add one, add a line to `builtin`, or put a
-function in a file named under `statistics.plugins`.
+A statistic maps `Tracks` to one number a row. Each file here that defines `measure` adds its
+statistics, and so does a file named under `statistics.plugins`.
 """
 
 import inspect
 import runpy
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 import numpy as np
 
 from trace_audio.errors import InputError
 from trace_audio.settings import INDEX_COLUMNS, StatisticSettings
-from trace_audio.statistics.reductions import Reductions, ratio
 from trace_audio.tracks import Tracks
-from trace_audio.windows import LAGS
 
 Statistic = Callable[[Tracks], np.ndarray]
 BLOCK = 2**17  # frames times rows in one call: few enough for the temporaries to stay in cache
-
-
-def builtin(tracks: Tracks, windows: Sequence[int]) -> dict[str, np.ndarray]:
-    f1, angle = Reductions(tracks.f1), Reductions(tracks.angle)
-    f2 = Reductions(np.abs(tracks.f2))
-    values = {
-        "f1_mean": f1.mean,
-        "f1_std": f1.std,
-        "f1_rms": f1.rms,
-        "f1_cv": ratio(f1.std, f1.mean),
-        "f1_skew": f1.moment(3),
-        "f1_kurtosis": f1.moment(4),
-        "f1_max": f1.max,
-        "f1_crest": ratio(f1.max, f1.rms),
-    }
-    for count in (3, 5, 10):
-        values[f"f1_top{count}"] = f1.top(count)
-    for percent in (25, 50, 75, 90, 95, 99):
-        values[f"f1_p{percent}"] = f1.percentile(percent)
-    for width in windows:
-        values[f"f1_winmax{width}"] = highest = f1.winmax(width)
-        values[f"f1_winrange{width}"] = highest - f1.winmin(width)
-    for k in LAGS[1:]:
-        lag, dt = Reductions(tracks.lag(k)), Reductions(np.abs(tracks.dt(k)))
-        values |= {f"lag{k}_mean": lag.mean, f"lag{k}_std": lag.std}
-        values |= {f"lag{k}_rms": lag.rms, f"lag{k}_max": lag.max}
-        values |= {f"dt{k}_mean": dt.mean, f"dt{k}_rms": dt.rms, f"dt{k}_max": dt.max}
-    for name, track in (("angle", angle), ("f2", f2)):
-        values |= {f"{name}_mean": track.mean, f"{name}_std": track.std, f"{name}_rms": track.rms}
-        values |= {f"{name}_max": track.max, f"{name}_top5": track.top(5)}
-    return values
+_MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
 
 
 def is_second_order(name: str) -> bool:
@@ -83,7 +53,8 @@ def compute(
     plugins: Mapping[str, Statistic] | None = None,
 ) -> dict[str, np.ndarray]:
     """Every statistic by name, each of shape (rows,)."""
-    values = builtin(tracks, windows)
+    parts = [module.measure(tracks, windows) for module in _MODULES if hasattr(module, "measure")]
+    values = {name: value for part in parts for name, value in part.items()}
     for name, function in (plugins or {}).items():
         if name in values or name in INDEX_COLUMNS:
             raise InputError(f"the name {name} is taken: rename that statistic")

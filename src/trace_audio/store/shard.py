@@ -1,6 +1,5 @@
 """A shard's store read clip by clip. A clip is named by the digest of its audio."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError
-from trace_audio.methods.inputs import View
 from trace_audio.store import Store
 from trace_audio.windows import WINDOW_SAMPLES, frame_count, segments, stitch
 
@@ -48,12 +46,18 @@ class Shard:
             for frames in self._ranges[clip]
         ]
 
-    def view(self, clip: str, segment: int, layers: Sequence[int]) -> View:
+    def segment_units(self, clip: str, segment: int, layer: int) -> np.ndarray:
         frames = self._ranges[clip][segment]
         block, first = divmod(frames.start, BLOCK)
-        rows = slice(first, first + frames.stop - frames.start)
-        units = {layer: _units(self.store, layer, block)[rows] for layer in layers}
-        return View(self.checkpoint.family, self.checkpoint.depth, units)
+        return _units(self.store, layer, block)[first : first + frames.stop - frames.start]
+
+    def segment_chords(self, clip: str, segment: int, layer: int) -> np.ndarray:
+        return _chords(self.store, layer)[:, self._ranges[clip][segment]]
+
+
+@lru_cache(maxsize=32)
+def _chords(store: Store, layer: int) -> np.ndarray:
+    return store.chords(slice(layer, layer + 1))[0]
 
 
 @lru_cache(maxsize=32)

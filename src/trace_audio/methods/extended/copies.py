@@ -1,20 +1,7 @@
 """The edited and degraded copies of the reference that the cues are fitted on."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 from trace_audio.augment.channel import Channel
-
-
-@dataclass(frozen=True)
-class Copy:
-    name: str
-    donors: Literal["same-speaker", "other-speaker", "inserts"] | None  # None: no edit
-    channel: Channel | None
-    share: float  # of the reference's clips
-    crossfades: tuple[float, ...] = (0.0, 0.005, 0.01, 0.03)
-    spacing: float = 2.5  # seconds of audio to an edit
-
+from trace_audio.methods.inputs import Copy
 
 _OPUS = Channel(noise_snr_db=35, band=(100, 7000), codec="opus", bitrate=32_000)
 _PHONE = Channel(band=(300, 3400), codec="mulaw")

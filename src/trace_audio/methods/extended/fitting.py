@@ -3,89 +3,72 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from trace_audio.errors import InputError
 from trace_audio.methods.extended.copies import EDITS
-from trace_audio.methods.extended.cues import Cues, strongest
-from trace_audio.methods.extended.linear import Linear, Sums, apply, ridge
-from trace_audio.methods.extended.probes import in_context, marks, stacked
+from trace_audio.methods.extended.fusion import Fusion
+from trace_audio.methods.extended.linear import Sums, apply, ridge
+from trace_audio.methods.extended.model import Cues, ExtendedModel, measure, rate
 from trace_audio.methods.extended.rates import Rarity
-from trace_audio.methods.extended.signals import Signals, signals
-from trace_audio.methods.extended.tracks import cue_tracks
-from trace_audio.methods.inputs import Example
+from trace_audio.methods.extended.readout import Context, Noise, Probe, Readout, marks, stacked
+from trace_audio.methods.inputs import Example, Layers
 
 FOLDS = 4
-LEAST_SECONDS = 60  # of reference speech
-MOST_SECONDS = 3600  # read from the reference, from each copy, and from each labelled class
+MAX_SECONDS = 3600  # read from the reference, from each copy, and from each labelled class
 _PROBE_SHRINKAGE = 3.0
 _READOUT_SHRINKAGE = 30.0
-_LEAST_DECADE = (1.0, 0.5, 0.2, 0.15, 4.0)  # in each cue's own unit
+_CONTEXT, _NOISE = Context(), Noise()
 _DONORS = {copy.name: copy.donors for copy in EDITS}
+Folded = Sequence[tuple[Example, int]]  # each example with its fold
+Weights = list[np.ndarray]  # for each fold, from a fit on the others
 
 
-@dataclass(frozen=True)
-class _Heard:
-    """What is kept of an example once its embeddings have been read."""
-
-    example: Example
-    fold: int
-    readings: np.ndarray  # (frames, encoders × targets), from probes fitted on the other folds
-    signals: Signals
-
-
-def check_reference(seconds: float) -> None:
-    if seconds < LEAST_SECONDS:
-        raise InputError(
-            f"the reference holds {seconds:.0f} s of audio, and the extended method needs at "
-            f"least {LEAST_SECONDS} s"
-        )
-
-
-def fit(examples: Sequence[Example]) -> tuple[Cues, np.ndarray]:
-    """The cues, and each example's score from a fit without its fold (NaN if it was not read)."""
-    check_reference(sum(e.seconds for e in examples if e.reference and e.copy is None))
+def fit(
+    examples: Sequence[Example], layers: Layers, cues: Cues
+) -> tuple[ExtendedModel, np.ndarray]:
+    """The model, and each example's score from a fit without its fold (NaN if it was not read)."""
     chosen = _within_budget(examples)
     used = [examples[index] for index in chosen]
-    folds = _folds(used)
-    if len({fold for e, fold in zip(used, folds, strict=True) if e.spans}) < 2:
+    folded = list(zip(used, _folds(used), strict=True))
+    if len({fold for example, fold in folded if example.spans}) < 2:
         raise InputError("the reference gave too few edits to fit on: add more clips of speech")
 
-    probes = _fit_probes(used, folds)
-    heard = [_hear(example, fold, probes) for example, fold in zip(used, folds, strict=True)]
-    readouts = _fit_readouts(heard)
-    tracks = [cue_tracks(apply(readouts[h.fold], in_context(h.readings)), h.signals) for h in heard]
-
-    genuine = [index for index, example in enumerate(used) if not example.spoof]
-    rarities = tuple(
-        Rarity.of([tracks[index][cue] for index in genuine], least)
-        for cue, least in enumerate(_LEAST_DECADE)
-    )
-    evidence = [
-        np.stack([rate(t) for rate, t in zip(rarities, own, strict=True)]) for own in tracks
+    probes = _fit_probes(folded, layers)
+    readings = [_read(example, fold, probes, layers) for example, fold in folded]
+    readouts = _fit_readouts(folded, readings)
+    tracks = [
+        measure(cues, _NOISE.discounted(example.load(), apply(readouts[fold], _CONTEXT(reading))))
+        for (example, fold), reading in zip(folded, readings, strict=True)
     ]
-    cues = Cues(
-        probes={name: Linear.mean_of(weights) for name, weights in probes.items()},
-        readout=Linear.mean_of(readouts),
-        rarities=rarities,
-        fused=Rarity.of([strongest(evidence[index]) for index in genuine], 1.0),
-    )
+
+    genuine = [rows for rows, example in zip(tracks, used, strict=True) if not example.spoof]
+    rarities = {
+        cue.name: Rarity.of_tracks([rows[n] for rows in genuine], cue.min_decade)
+        if cue.located
+        else Rarity.of_numbers([rows[n].mean() for rows in genuine], cue.min_decade)
+        for n, cue in enumerate(cues)
+    }
+    handicaps = {cue.name: cue.handicap for cue in cues}
+    fusion = Fusion.fit(handicaps, [rate(cues, rarities, rows) for rows in genuine])
+    means = {name: Probe.mean_of(probes[name], layers=layers[name]) for name in layers}
+    readout = Readout.mean_of(readouts, probes=means, context=_CONTEXT, noise=_NOISE)
+    model = ExtendedModel(readout=readout, cues=cues, rarities=rarities, fusion=fusion)
     scores = np.full(len(examples), np.nan)
-    scores[chosen] = [cues.score(own) for own in evidence]
-    return cues, scores
+    scores[chosen] = model.scores(tracks)
+    return model, scores
 
 
 def _within_budget(examples: Sequence[Example]) -> list[int]:
-    """Indices of a stable sample of at most MOST_SECONDS of each kind of example."""
+    """Indices of a stable sample of at most MAX_SECONDS of each kind of example."""
     spent: defaultdict[object, float] = defaultdict(float)
     chosen = []
     order = [hashlib.sha256(example.source.encode()).digest() for example in examples]
     for index in sorted(range(len(examples)), key=order.__getitem__):
         example = examples[index]
         kind = example.reference, example.copy, example.spoof
-        if spent[kind] < MOST_SECONDS:
+        if spent[kind] < MAX_SECONDS:
             spent[kind] += example.seconds
             chosen.append(index)
     return sorted(chosen)
@@ -112,14 +95,14 @@ def _folds(examples: Sequence[Example]) -> list[int]:
     return [fold[group] for group in groups]
 
 
-def _fit_probes(examples: Sequence[Example], folds: Sequence[int]) -> dict[str, list[np.ndarray]]:
+def _fit_probes(folded: Folded, layers: Layers) -> dict[str, Weights]:
     """For each encoder and fold, weights from embeddings to the marks of an edit."""
     sums: defaultdict[str, list[Sums]] = defaultdict(lambda: [Sums() for _ in range(FOLDS)])
-    for example, fold in zip(examples, folds, strict=True):
+    for example, fold in folded:
         if _unplaced(example):
             continue
         window = example.load()
-        loudness = signals(window.samples).loudness
+        loudness = _NOISE.loudness(window.samples)
         marked = marks(example.spans or (), len(loudness))
         inside = marked["inside"]
         synthetic = inside * (_DONORS.get(example.copy or "") == "inserts")
@@ -130,28 +113,30 @@ def _fit_probes(examples: Sequence[Example], folds: Sequence[int]) -> dict[str, 
         stride = np.where(marked["start"] + marked["end"] > 0.3, 1, np.where(inside, 2, 4))
         rows = np.flatnonzero(np.arange(len(stride)) % stride == 0)
         for name, view in window.views.items():
-            sums[name][fold].add(stacked(view, rows), targets[rows].astype(np.float32))
+            sums[name][fold].add(
+                stacked(view, layers[name], rows), targets[rows].astype(np.float32)
+            )
     return {name: _without_each(sums[name], _PROBE_SHRINKAGE) for name in sorted(sums)}
 
 
-def _hear(example: Example, fold: int, probes: dict[str, list[np.ndarray]]) -> _Heard:
-    window = example.load()
-    readings = [apply(probes[name][fold], stacked(window.views[name])) for name in probes]
-    return _Heard(example, fold, np.hstack(readings), signals(window.samples))
+def _read(example: Example, fold: int, probes: dict[str, Weights], layers: Layers) -> np.ndarray:
+    """(frames, encoders × targets)"""
+    views = example.load().views
+    return np.hstack([apply(probes[n][fold], stacked(views[n], layers[n])) for n in probes])
 
 
-def _fit_readouts(heard: Sequence[_Heard]) -> list[np.ndarray]:
-    """For each fold, weights from the readings in context to start, end and inside."""
+def _fit_readouts(folded: Folded, readings: Sequence[np.ndarray]) -> Weights:
+    """From the readings in context to start, end and inside."""
     seams, voices = [Sums() for _ in range(FOLDS)], [Sums() for _ in range(FOLDS)]
-    for one in heard:
-        if _unplaced(one.example):
+    for (example, fold), reading in zip(folded, readings, strict=True):
+        if _unplaced(example):
             continue
-        context = in_context(one.readings)
-        marked = marks(one.example.spans or (), len(context))
-        seams[one.fold].add(context, np.column_stack([marked["start"], marked["end"]]))
+        context = _CONTEXT(reading)
+        marked = marks(example.spans or (), len(context))
+        seams[fold].add(context, np.column_stack([marked["start"], marked["end"]]))
         # The inside of a splice of genuine speech is genuine speech.
-        if _DONORS.get(one.example.copy or "") in (None, "inserts"):
-            voices[one.fold].add(context, marked["inside"][:, None])
+        if _DONORS.get(example.copy or "") in (None, "inserts"):
+            voices[fold].add(context, marked["inside"][:, None])
     parts = (_without_each(sums, _READOUT_SHRINKAGE) for sums in (seams, voices))
     return [np.hstack(pair) for pair in zip(*parts, strict=True)]
 

@@ -1,7 +1,7 @@
 """Ridge regression in closed form, from running sums whose size does not grow with the data."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -24,9 +24,9 @@ class Linear(Settings):
         return self
 
     @classmethod
-    def mean_of(cls, weights: Sequence[np.ndarray]) -> Self:
+    def mean_of(cls, weights: Sequence[np.ndarray], **fields: Any) -> Self:
         rows = np.mean(weights, axis=0).T
-        return cls(rows=tuple(tuple(float(f"{value:.5g}") for value in row) for row in rows))
+        return cls(rows=tuple(tuple(float(f"{v:.5g}") for v in row) for row in rows), **fields)
 
     @property
     def weights(self) -> np.ndarray:

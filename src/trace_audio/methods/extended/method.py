@@ -1,64 +1,62 @@
-"""The extended cues as a detector's model: scores, and decisions for short and long recordings."""
+"""Fit the cues on the reference, its copies and any calibration sets."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-import scipy
 
-from trace_audio.methods.extended import Cues
-from trace_audio.methods.extended.rates import hours
-from trace_audio.methods.inputs import Window
-from trace_audio.methods.verdict import Decision, Span, Verdict
-from trace_audio.settings import Settings
-from trace_audio.windows import FRAME_SECONDS
+from trace_audio import metrics
+from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.errors import InputError
+from trace_audio.methods.base import Data, Fitted, Method
+from trace_audio.methods.extended import fitting
+from trace_audio.methods.extended.copies import EDITS
+from trace_audio.methods.extended.cues import parse_cue
+from trace_audio.methods.extended.model import Cues, ExtendedModel
+from trace_audio.methods.verdict import FALSE_ALARM_RATE
+from trace_audio.windows import RATE
 
-LONG_SECONDS = 90  # where 2 false alarms an hour flag as many recordings as a 5% threshold
-TOO_MANY = 0.01  # the chance under which a count of alarms is more than false alarms explain
+CUES = ("insert", "seam", "voice", "click", "bandwidth")  # of a new detector
+MIN_SECONDS = 60  # of reference speech
+# Joins show best in the middle of an encoder, and voices lower down. Whisper gets there sooner.
+_DEPTHS = {"whisper": (0, 1 / 6, 1 / 3, 2 / 3)}
+_OTHER_DEPTHS = (3 / 12, 5 / 12, 7 / 12, 11 / 12)
 
 
-class Extended(Settings):
-    """Its tracks are the cues' evidence, (cues, frames)."""
+class Extended(Method):
+    model, copies, threads = ExtendedModel, EDITS, 4
+    keys = ("reference", "calibrate_on", "false_alarm_rate")
 
-    method: Literal["extended"] = "extended"
-    cues: Cues
+    reference: str
+    false_alarm_rate: float | None = None
+    cues: Cues = tuple(parse_cue({"name": name}) for name in CUES)
 
-    def tracks(self, window: Window) -> np.ndarray:
-        return self.cues.evidence(window).astype(np.float32)
+    def embedding_layers(self, checkpoint: Checkpoint) -> tuple[int, ...]:
+        shares = _DEPTHS.get(checkpoint.family, _OTHER_DEPTHS)
+        return tuple(sorted({round(share * checkpoint.depth) for share in shares}))
 
-    def scores(self, clips: Sequence[np.ndarray], plugins: Sequence[Path]) -> np.ndarray:
-        return np.array([self.cues.score(evidence) for evidence in clips])
+    def check(self, manifests: Mapping[str, Any]) -> None:
+        if (seconds := manifests[self.reference]["samples"].sum() / RATE) < MIN_SECONDS:
+            raise InputError(
+                f"the reference holds {seconds:.0f} s of audio, and the extended method needs at "
+                f"least {MIN_SECONDS} s"
+            )
 
-    def cue_scores(self, clip: np.ndarray) -> dict[str, float]:
-        """The score that each cue alone would give (channels, cues, frames) of evidence."""
-        scores = clip.max(axis=(0, 2)) - np.log10(hours(clip.shape[-1]))
-        return dict(zip(self.cues.names, scores.tolist(), strict=True))
+    def fit(self, data: Data) -> dict[str, Fitted]:
+        layers = {name: self.embedding_layers(data.checkpoint(name)) for name in data.encoders}
+        examples = data.examples([*self.datasets, *self.rendered], layers)
+        print(f"Fitting on {sum(e.seconds for e in examples) / 60:.0f} minutes", flush=True)
+        model, scores = fitting.fit(examples, layers, self.cues)
 
-    def frames(self, tracks: np.ndarray) -> np.ndarray:
-        return self.cues.frames(tracks).astype(np.float32)
-
-    def cue_tracks(self, tracks: np.ndarray) -> dict[str, np.ndarray]:
-        """Each cue as the alarm that it would raise alone."""
-        alone = np.where(np.eye(len(tracks), dtype=bool)[..., None], tracks, np.float32(-np.inf))
-        return dict(zip(self.cues.names, map(self.cues.alarm, alone), strict=True))
-
-    def judge(
-        self, tracks: np.ndarray, score: float, threshold: float, alarms_per_hour: float
-    ) -> Verdict:
-        """A clip is held to the threshold, and a long recording to the false alarms per hour.
-
-        An hour of genuine speech is then expected to show some spans. It is called a spoof only
-        if the strongest is rare for that length, or if there are too many.
-        """
-        length, long = hours(tracks.shape[-1]), tracks.shape[-1] * FRAME_SECONDS > LONG_SECONDS
-        level = float(-np.log10(alarms_per_hour) if long else threshold + np.log10(length))
-        spans = [Span(*finding) for finding in self.cues.spans(tracks, level)]
-        decision: Decision = "bonafide"
-        if spans:
-            chance = scipy.special.pdtrc(len(spans) - 1, alarms_per_hour * length)
-            decision = "spoof" if score > threshold or chance < TOO_MANY else "undecided"
-        return Verdict(decision, spans, level)
+        deciding = self.calibrate_on or [self.reference]
+        used = np.array([example.dataset in deciding for example in examples]) & np.isfinite(scores)
+        spoof = np.array([example.spoof for example in examples])
+        genuine, fake = scores[used & ~spoof], scores[used & spoof]
+        if self.false_alarm_rate or not len(fake):
+            threshold = threshold_for(self.false_alarm_rate or FALSE_ALARM_RATE)
+        else:
+            threshold = metrics.eer_threshold(genuine, fake)
+        return {self.name: Fitted(model, threshold, genuine, fake)}
 
 
 def threshold_for(false_alarm_rate: float) -> float:

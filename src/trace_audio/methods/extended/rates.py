@@ -1,4 +1,4 @@
-"""Turn a track's heights into evidence: −log10(peaks that high in an hour of genuine speech)."""
+"""Turn a cue's values into evidence: −log10 of how often genuine speech reaches them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -11,11 +11,11 @@ from trace_audio.settings import Settings
 from trace_audio.windows import FRAME_SECONDS
 
 _APART = 50  # frames: peaks closer than this are one event
-_TAIL = 0.03  # the share of the peaks, and at least _FEWEST, that the tail is fitted to
-_FEWEST = 20
+_TAIL = 0.03  # the share of the peaks, and at least _MIN_TAIL, that the tail is fitted to
+_MIN_TAIL = 20
 
 
-def hours(frames: int) -> float:
+def hours(frames: float) -> float:
     return frames * FRAME_SECONDS / 3600
 
 
@@ -38,20 +38,28 @@ class Rarity(Settings):
         return self
 
     @classmethod
-    def of(cls, genuine: Sequence[np.ndarray], least_decade: float) -> Self:
-        """`least_decade` keeps very uniform genuine speech from making every ripple a rarity."""
-        found = np.sort(np.concatenate([peaks(track) for track in genuine]))[::-1]
-        duration = hours(sum(map(len, genuine)))
-        tail = min(max(round(_TAIL * len(found)), _FEWEST), len(found))
+    def of_tracks(cls, genuine: Sequence[np.ndarray], min_decade: float) -> Self:
+        """Rates are of peaks an hour."""
+        found = np.concatenate([peaks(track) for track in genuine])
+        return cls.of(found, hours(sum(map(len, genuine))), min(map(np.min, genuine)), min_decade)
+
+    @classmethod
+    def of_numbers(cls, genuine: Sequence[float], min_decade: float) -> Self:
+        """Rates are shares of the recordings."""
+        return cls.of(np.array(genuine), len(genuine), min(genuine), min_decade)
+
+    @classmethod
+    def of(cls, found: np.ndarray, exposure: float, lowest: float, min_decade: float) -> Self:
+        """`min_decade` keeps very uniform genuine speech from making every ripple a rarity."""
+        found = np.sort(found)[::-1]
+        tail = min(max(round(_TAIL * len(found)), _MIN_TAIL), len(found))
         ranks = np.geomspace(len(found), tail, 24).round()
         heights, kept = np.unique(found[ranks.astype(int) - 1], return_index=True)
-        evidence = -np.log10(ranks[kept] / duration)
-        # Below the lowest peak, keep the frames in order.
-        lowest = min(track.min() for track in genuine) - least_decade
+        evidence = -np.log10(ranks[kept] / exposure)
         return cls(
-            heights=(lowest, *heights),
+            heights=(lowest - min_decade, *heights),  # below the lowest peak, keep frames in order
             evidence=(evidence[0] - 1, *evidence),
-            decade=max(np.log(10) * (found[:tail].mean() - heights[-1]), least_decade),
+            decade=max(np.log(10) * (found[:tail].mean() - heights[-1]), min_decade),
         )
 
     def __call__(self, track: np.ndarray) -> np.ndarray:

@@ -1,96 +1,73 @@
-"""The paper's method: fused trajectory statistics of one layer of one encoder."""
+"""Choose statistics, weights, layers and the encoder, reading the calibration sets alone."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
-from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt
 
-from trace_audio import metrics, statistics
-from trace_audio.errors import InputError
-from trace_audio.methods.inputs import Window
-from trace_audio.methods.paper.fusion import Terms, fuse
-from trace_audio.methods.verdict import Span, Verdict
-from trace_audio.metrics.localisation import frame_labels, runs
-from trace_audio.settings import Settings
-from trace_audio.windows import FRAME_SECONDS
-
-SMOOTHINGS = (11, 1, 5, 21, 31)  # frames; the first is used where no spans are known
+from trace_audio import metrics
+from trace_audio.methods.base import Data, Encoders, Fitted, Method, Statistics
+from trace_audio.methods.paper.ablations import VARIANTS, choose, clip_scores, fit_variants
+from trace_audio.methods.paper.model import PaperModel, fit_frames
+from trace_audio.settings import FusionSettings, StatisticSettings
 
 
-class Paper(Settings):
-    """Its tracks are the layer's chords, (LAGS, frames)."""
+class Paper(Method):
+    model, keys = PaperModel, ("calibrate_on", "fusion", "statistics")
+    reads_statistics = has_ablations = published = True
+    fit_cost, score_cost = (3_000, 0.5, 15, 0.01), (4_000, 0.3, 15, 0.002)
 
-    method: Literal["paper"] = "paper"
-    encoder: str
-    layer: NonNegativeInt
-    terms: Terms = Field(min_length=1)
-    windows: tuple[PositiveInt, ...] = Field(max_length=100)
-    smoothing: int = Field(ge=1, le=1001)
-    frame_threshold: FiniteFloat
+    fusion: FusionSettings = FusionSettings()
+    statistics: StatisticSettings = StatisticSettings()
 
-    def tracks(self, window: Window) -> np.ndarray:
-        return window.views[self.encoder].chords[self.layer]
+    def detectors(self, encoders: Encoders) -> dict[str, list[str]]:
+        return {name: [encoder] for encoder in encoders for name in self._layers(encoders, encoder)}
 
-    def scores(self, clips: Sequence[np.ndarray], plugins: Sequence[Path]) -> np.ndarray:
-        own = statistics.load_plugins(plugins)
-        table = statistics.tabulate([chords[None] for chords in clips], self.windows, own)
-        if missing := [term.statistic for term in self.terms if term.statistic not in table]:
-            raise InputError(
-                f"the detector uses {', '.join(missing)}, from a statistics file. A detector "
-                "holds no code: pass that file with --plugin (`plugins=` in Python)."
-            )
-        return fuse(self.terms, table)[:, 0]
+    def _layers(self, encoders: Encoders, encoder: str) -> dict[str, int | None]:
+        """Detector name -> its fixed layer, or None where calibration chooses."""
+        name = f"{self.name}-{encoder}"
+        return {name: None} | {f"{name}@{n}": n for n in encoders[encoder].report_layers}
 
-    def frames(self, tracks: np.ndarray) -> np.ndarray:
-        return smoothed_f1(tracks, self.smoothing)
+    def columns(self, detector: str, model: PaperModel) -> dict[str, Any]:
+        return {"encoder": detector.removeprefix(f"{self.name}-"), "layer": model.layer}
 
-    def cue_tracks(self, tracks: np.ndarray) -> dict[str, np.ndarray]:
-        return {"jump": self.frames(tracks)}
+    def fit(self, data: Data) -> dict[str, Fitted]:
+        manifests = [data.manifest(dataset) for dataset in self.calibrate_on]
+        spoof = np.concatenate([rows["spoof"] for rows in manifests])
+        spans = [clip for rows in manifests for clip in rows["spans"].tolist()]
+        variants, fitted, ranks = {}, {}, {}
+        for encoder in data.encoders:
+            table, starts = data.statistics(self.calibrate_on, encoder)
+            first_channels = {name: values[starts] for name, values in table.items()}
+            variants[encoder] = fit_variants(first_channels, spoof, self.fusion)
+            for name, layer in self._layers(data.encoders, encoder).items():
+                best = choose(variants[encoder], layer)
+                clips = [
+                    c[0] for d in self.calibrate_on for c in data.chords(d, encoder, best.layer)
+                ]
+                smoothing, frame_threshold = fit_frames(clips, spans)
+                model = PaperModel(
+                    encoder=encoder,
+                    layer=best.layer,
+                    terms=best.terms,
+                    windows=self.statistics.windows,
+                    smoothing=smoothing,
+                    frame_threshold=frame_threshold,
+                )
+                scores = clip_scores(best, table, starts)
+                genuine, fake = scores[~spoof], scores[spoof]
+                fitted[name] = Fitted(model, metrics.eer_threshold(genuine, fake), genuine, fake)
+                ranks[name] = best.calibration_eer, -best.calibration_auc
+        data.save_ablations(VARIANTS.dump_json(variants).decode())
+        return fitted | {self.name: fitted[min(ranks, key=ranks.__getitem__)]}
 
-    def judge(
-        self, tracks: np.ndarray, score: float, threshold: float, alarms_per_hour: float
-    ) -> Verdict:
-        """A spoof's spans are where the frame score passes its own threshold, or else its peak."""
-        if score <= threshold:
-            return Verdict("bonafide", [], self.frame_threshold)
-        frames = self.frames(tracks)
-        peak, reach = int(frames.argmax()), self.smoothing // 2
-        found = runs(frames > self.frame_threshold) or [
-            (max(peak - reach, 0), min(peak + reach + 1, len(frames)))
-        ]
-        spans = [
-            Span(a * FRAME_SECONDS, b * FRAME_SECONDS, "jump", float(frames[a:b].max()))
-            for a, b in found
-        ]
-        return Verdict("spoof", spans, self.frame_threshold)
-
-
-def smoothed_f1(chords: np.ndarray, width: int) -> np.ndarray:
-    """The mean of F1 over the `width` steps around each frame, or those of them that exist."""
-    frames = chords.shape[-1]
-    sums = np.zeros(frames)
-    np.cumsum(chords[0, :-1], dtype=float, out=sums[1:])
-    start = np.arange(frames) - width // 2
-    low, high = np.minimum(np.maximum(start, 0), frames - 2), np.minimum(start + width, frames - 1)
-    return ((sums[high] - sums[low]) / (high - low)).astype(np.float32)
-
-
-def fit_frames(
-    clips: Sequence[np.ndarray], spans: Sequence[Sequence[Sequence[float]] | None]
-) -> tuple[int, float]:
-    """The smoothing with the lowest frame EER, and that EER's threshold.
-
-    Where no fake frames are known, the threshold is the genuine frames' 99th percentile.
-    """
-    known = [(c, s) for c, s in zip(clips, spans, strict=True) if s is not None]
-    fake = np.concatenate([frame_labels(s, c.shape[-1]) for c, s in known])
-    fits = []
-    for width in SMOOTHINGS:
-        scores = np.concatenate([smoothed_f1(chords, width) for chords, _ in known])
-        if not fake.any():
-            return width, float(np.percentile(scores, 99))
-        classes = scores[~fake], scores[fake]
-        fits.append((metrics.eer(*classes), width, metrics.eer_threshold(*classes)))
-    return min(fits)[1:]
+    def ablate(self, saved: bytes, encoder: str, table: Statistics, spoof: np.ndarray) -> list[Any]:
+        rows = []
+        for variant in VARIANTS.validate_json(saved)[encoder]:
+            row = variant.model_dump(exclude={"terms"}) | {"eer": np.nan, "auc": np.nan}
+            row["statistics"] = ", ".join(f"{t.statistic} ({t.weight:g})" for t in variant.terms)
+            if spoof.any() and not spoof.all():
+                scores = clip_scores(variant, *table)
+                classes = np.sort(scores[~spoof]), np.sort(scores[spoof])
+                row |= {"eer": metrics.sorted_eer(*classes), "auc": metrics.sorted_auc(*classes)}
+            rows.append(row)
+        return rows

@@ -12,7 +12,6 @@ from trace_audio.errors import InputError, listing
 from trace_audio.files import write_text
 from trace_audio.pipeline.planning.manifests import usable
 from trace_audio.results import Results
-from trace_audio.windows import RATE
 
 MIN_PER_CLASS = 10
 Tables = Mapping[str, pd.DataFrame]
@@ -65,13 +64,10 @@ def check_classes(config: Config, manifests: Tables) -> None:
     for name in config.datasets:
         if usable(manifests[name]).empty:
             raise InputError(f"dataset {name} has no usable file")
-    if config.reference:
-        from trace_audio.methods.extended.fitting import check_reference
-
-        rows = usable(manifests[config.reference])
-        if rows["spoof"].any():
-            raise InputError(f"the reference {config.reference} must hold genuine speech only")
-        check_reference(rows["samples"].sum() / RATE)
+    if config.reference and usable(manifests[config.reference])["spoof"].any():
+        raise InputError(f"the reference {config.reference} must hold genuine speech only")
+    for method in config.entries().values():
+        method.check({name: usable(manifests[name]) for name in method.datasets})
     if config.calibrate_on:
         rows = usable(pd.concat([manifests[n] for n in config.calibrate_on], ignore_index=True))
         content = _content(rows)

@@ -5,8 +5,9 @@ rewritten only when the digest changes. Unlike Snakemake's own record of params,
 results, so it stays true when they are moved or used from another folder.
 """
 
+import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import pandas as pd
 
 from trace_audio.encoders.checkpoints import is_hub_name
 from trace_audio.files import digest, write_text
+from trace_audio.methods.base import Method
 from trace_audio.results import Plan, Results
 from trace_audio.settings import PACKAGE
 
@@ -24,8 +26,12 @@ _IMPORT = re.compile(r"^\s*from trace_audio([\w.]*) import (\([^)]*\)|.*)", re.M
 def write_keys(plan: Plan, manifests: Mapping[str, pd.DataFrame], results: Results) -> None:
     config = plan.config
 
-    def write(step: str, names: tuple[str, ...], *parts: Any, unused: str = "") -> None:
-        path, text = results.key(step, *names), digest(source_digest(step, unused), parts)
+    def write(step: str, names: tuple[str, ...], *parts: Any, of: Iterable[Method] = ()) -> None:
+        code = [
+            PACKAGE / "pipeline" / "steps" / step,
+            *(Path(inspect.getfile(type(m))) for m in of),
+        ]
+        path, text = results.key(step, *names), digest(source_digest(*code), parts)
         if not path.exists() or path.read_text() != text:
             write_text(path, text)
 
@@ -43,47 +49,40 @@ def write_keys(plan: Plan, manifests: Mapping[str, pd.DataFrame], results: Resul
         for e in config.encoders.values()
     ]
     encoders = list(plan.recipes.items()), places
-    calibration = [data[name] for name in config.calibrate_on]
-    reference = [data[name] for name in (config.reference, *plan.copies) if name]
-
-    paper = (
-        config.calibrate_on,
-        calibration,
-        encoders,
-        config.paper_detectors(),
-        config.fusion,
-        statistics,
-    )
-    extended = config.calibrate_on, calibration, reference, encoders, config.false_alarm_rate
-    write("calibrate_paper", (), paper, unused="extended")
-    write("calibrate_extended", (), extended, unused="paper")
+    methods, detectors = config.entries().values(), config.detectors()
+    for method in methods:
+        sets = [data[name] for name in (*method.datasets, *method.rendered)]
+        settings = method.model_dump(exclude={"statistics"}), method.detectors(config.encoders)
+        tables = method.reads_statistics and statistics
+        write("calibrate", (method.name,), settings, sets, encoders, tables, of=[method])
     for dataset in config.datasets:
         write("controls", (dataset,), audio[dataset])
-        for detector in config.detectors():
-            other = "paper" if detector == "extended" else "extended"
-            settings = config.bootstrap, config.export_frames
-            write("score", (dataset, detector), data[dataset], settings, unused=other)
-        write("ablate", (dataset,), data[dataset])
+        for detector, method in detectors.items():
+            options = config.bootstrap, config.export_frames
+            write("score", (dataset, detector), data[dataset], options, of=[method])
+        write("ablate", (dataset,), data[dataset], of=[m for m in methods if m.has_ablations])
         for encoder, recipe in plan.recipes.items():
             write("statistics", (dataset, encoder), audio[dataset], recipe, statistics)
     templates = [
         path.read_bytes() for path in sorted((PACKAGE / "reporting" / "templates").glob("*.*"))
     ]
     shown = config.model_dump(exclude={"device", "batch_seconds", "results"})
-    write("report", (), data, shown, plan.recipes, plan.overlap, templates)
+    write("report", (), data, shown, plan.recipes, plan.overlap, templates, of=methods)
 
 
 @cache
-def source_digest(step: str, unused: str = "") -> str:
-    """Of a step's module and all in this package that it imports, but for an `unused` method."""
+def source_digest(*modules: Path) -> str:
+    """Of these modules and all in this package that they import."""
     sources: dict[Path, str] = {}
-    waiting = [PACKAGE / "pipeline" / "steps" / step]
+    waiting = list(modules)
     while waiting:
         module = waiting.pop()
         path = module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
-        if path in sources or not path.exists() or (unused and module.name.startswith(unused)):
+        if path in sources or not path.exists():
             continue
         sources[path] = path.read_text(encoding="utf-8")
+        if path.name == "__init__.py" and "iter_modules(__path__)" in sources[path]:
+            waiting += path.parent.glob("*.py")  # it imports whatever lies in its folder
         for parent, names in _IMPORT.findall(sources[path]):
             imported = PACKAGE.joinpath(*parent.split("."))
             waiting += [imported / name for name in re.findall(r"\w+", names)]

@@ -12,6 +12,7 @@ from typing import Any
 from trace_audio.config import load_config
 from trace_audio.errors import one_message
 from trace_audio.files import write_text
+from trace_audio.methods.base import Method
 from trace_audio.pipeline.planning import checks, locks, models, resources
 from trace_audio.pipeline.planning.plan import make_plan
 from trace_audio.results import Plan, Results
@@ -32,6 +33,7 @@ class Launch:
         with one_message():
             self.config = load_config(files, workflow.config_settings.config)
         self.results = Results(self.config.results)
+        self.detectors = self.config.detectors()
         self._claimed = False
 
     @cached_property
@@ -74,21 +76,21 @@ class Launch:
         shards = self.plan.shards[dataset]
         return shards[shard] if shard else sum(shards.values())
 
-    def memory(self, rule: str) -> Resource:
-        return self._resource(resources.memory_mb, rule)
+    def memory(self, job: str | Method) -> Resource:
+        return lambda w, attempt: self._resource(resources.memory_mb, job, w, attempt)
 
-    def runtime(self, rule: str) -> Resource:
-        return self._resource(resources.runtime_minutes, rule)
+    def runtime(self, job: str | Method) -> Resource:
+        return lambda w, attempt: self._resource(resources.runtime_minutes, job, w, attempt)
 
-    def _resource(self, cost: Callable[[str, float, int], int], rule: str) -> Resource:
-        def amount(wildcards: Any, attempt: int) -> int:
-            names = dict(wildcards.items())
-            datasets = [names["dataset"]] if "dataset" in names else self.config.calibrate_on
-            minutes = sum(self.minutes(dataset, names.get("shard")) for dataset in datasets)
-            kind = "score_extended" if names.get("detector") == "extended" else rule
-            return cost(kind, minutes, attempt)
-
-        return amount
+    def _resource(
+        self, amount: Callable[..., int], job: str | Method, wildcards: Any, attempt: int
+    ) -> int:
+        """`job` is a rule's name, or the method that is fitted."""
+        if isinstance(job, Method):
+            return amount(job.fit_cost, sum(map(self.minutes, job.calibrate_on)), attempt)
+        method = self.detectors.get(wildcards.get("detector"))
+        cost = method.score_cost if method else resources.COSTS[job]
+        return amount(cost, self.minutes(wildcards.dataset, wildcards.get("shard")), attempt)
 
     def audio(self, dataset: str, shard: str | None = None) -> list[Path]:
         """What must be rendered before a dataset's audio, or one shard's, can be read."""
@@ -105,8 +107,16 @@ class Launch:
         ]
 
     def detector_encoders(self, detector: str) -> list[str]:
-        paper = self.config.paper_detectors()
-        return [paper[detector][0]] if detector in paper else list(self.config.encoders)
+        return self.detectors[detector].detectors(self.config.encoders)[detector]
+
+    def fit_inputs(self, method: Method) -> list[Path]:
+        encoders = self.config.encoders
+        tables = product(method.calibrate_on if method.reads_statistics else (), encoders)
+        return [
+            self.key("calibrate", method.name),
+            *self.stores([*method.datasets, *method.rendered], encoders),
+            *(self.results.statistics_file(*names) for names in tables),
+        ]
 
     def key(self, step: str, *names: str) -> Path:
         """Planning writes the key files, so no rule may look for one before it."""

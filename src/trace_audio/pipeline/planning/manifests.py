@@ -37,7 +37,7 @@ def read_all(config: Config, cache: Path, threads: int) -> dict[str, pd.DataFram
     for name, dataset in config.datasets.items():
         if isinstance(dataset, Splice) and dataset.donors == "inserts":
             corpora[f"{name}~inserts"] = INSERTS.model_copy(update={"root": dataset.inserts})
-    if config.reference:
+    if any(method.copies for method in config.entries().values()):
         corpora["~inserts"] = INSERTS
     tables, problems = {}, []
     for name, corpus in corpora.items():

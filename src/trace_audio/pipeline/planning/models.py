@@ -3,10 +3,12 @@
 import json
 import shutil
 import sys
+from collections.abc import Iterable
 
 from trace_audio.encoders import bytes_per_frame, checkpoints, gpus
 from trace_audio.errors import InputError
 from trace_audio.files import digest, write_text
+from trace_audio.methods.base import Method
 from trace_audio.results import Results
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS
@@ -53,7 +55,7 @@ def prepare(results: Results) -> None:
                 checkpoint = checkpoints.fetch(settings.model, settings.revision)
                 write_text(file, checkpoint.model_dump_json(indent=1))
             checkpoint = results.checkpoint(name)
-            _check_layers(settings, checkpoint, extended=bool(plan.config.reference))
+            _check_layers(settings, checkpoint, plan.config.entries().values())
             if minutes:
                 checkpoints.locate(checkpoint)
         except InputError as error:
@@ -70,7 +72,7 @@ def prepare(results: Results) -> None:
 
 
 def _check_layers(
-    settings: EncoderSettings, checkpoint: checkpoints.Checkpoint, extended: bool
+    settings: EncoderSettings, checkpoint: checkpoints.Checkpoint, methods: Iterable[Method]
 ) -> None:
     kept = settings.kept(checkpoint.depth)
     for key, layers in (("keep_layers", kept), ("report_layers", settings.report_layers)):
@@ -78,12 +80,11 @@ def _check_layers(
             raise InputError(
                 f"`{key}` names layer {max(layers)}, and the last is {checkpoint.depth}"
             )
-    if extended:
-        from trace_audio.methods.extended import layers as cue_layers
-
-        wanted = cue_layers(checkpoint.family, checkpoint.depth)
-        if not set(wanted) <= set(kept):
-            raise InputError(f"with a `reference`, `keep_layers` must include {list(wanted)}")
+    for method in methods:
+        if not set(wanted := method.embedding_layers(checkpoint)) <= set(kept):
+            raise InputError(
+                f"for the {method.name} method, `keep_layers` must include {[*wanted]}"
+            )
 
 
 def _check_disk(results: Results, needed: float) -> None:

@@ -33,11 +33,10 @@ def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False
         checks.check_classes(config, datasets)
     except InputError as error:
         _stop(str(error), dry_run)
-    copies = {}
-    if config.reference:
-        for copy, rows in rendered.reference_copies(config, tables).items():
-            copies[f"{config.reference}~{copy}"] = copy
-            datasets[f"{config.reference}~{copy}"] = rows
+    methods = config.entries().values()
+    copies = {name: copy.name for method in methods for name, copy in method.rendered.items()}
+    for method in methods:
+        datasets |= rendered.reference_copies(method, config, tables)
     datasets = {
         name: manifests.write(rows, results.manifest_file(name), config.shard_minutes)
         for name, rows in datasets.items()

@@ -10,6 +10,7 @@ from trace_audio.corpora.base import Corpus
 from trace_audio.corpora.folder import Splice
 from trace_audio.errors import InputError
 from trace_audio.files import digest
+from trace_audio.methods.base import Method
 from trace_audio.pipeline.planning import derive
 from trace_audio.pipeline.planning.manifests import usable
 from trace_audio.windows import RATE, cuts
@@ -42,25 +43,26 @@ def apply_recipes(name: str, corpus: Corpus, tables: Mapping[str, pd.DataFrame])
     return pd.concat([derive.derive(rows, plain), edited], ignore_index=True)
 
 
-def reference_copies(config: Config, tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Copy name -> the edited or degraded copy of the reference that the cues are fitted on."""
-    from trace_audio.methods.extended import EDITS
-
-    assert config.reference
-    rows = usable(tables[config.reference]).drop_duplicates("digest")
+def reference_copies(
+    method: Method, config: Config, tables: Mapping[str, pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
+    """The edited or degraded copies of its reference that a method is fitted on, as datasets."""
+    if not (method.reference and method.copies):
+        return {}
+    rows = usable(tables[method.reference]).drop_duplicates("digest")
     rows = rows[derive.spliceable(rows)]
     if rows.empty:
-        raise InputError(f"the reference {config.reference} has no clip of at least 1 s")
+        raise InputError(f"the reference {method.reference} has no clip of at least 1 s")
     inserts = tables["~inserts"][derive.spliceable(tables["~inserts"])]
     copies, parts = {}, _windows(rows)
-    for copy in EDITS:
+    for name, copy in method.rendered.items():
         draw = parts["digest"].map(lambda d, c=copy: int(digest(c.name, d)[:8], 16) / 2**32)
         share = min(copy.share, MAX_COPY_MINUTES * 60 * RATE / rows["samples"].sum())
         hosts = parts[draw <= max(share, draw.min())]
-        channel = copy.channel or config.datasets[config.reference].channel
+        channel = copy.channel or config.datasets[method.reference].channel
         recipe = Recipe(crossfades=copy.crossfades, spacing=copy.spacing, channel=channel)
         pool = inserts if copy.donors == "inserts" else rows
-        copies[copy.name] = derive.derive(hosts, recipe, copy.donors, pool)
+        copies[name] = derive.derive(hosts, recipe, copy.donors, pool)
     return copies
 
 

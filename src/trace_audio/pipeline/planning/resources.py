@@ -1,25 +1,21 @@
 """What a job asks a scheduler for, from its minutes of audio. Each retry doubles both."""
 
-# rule -> (MB, MB a minute of audio, minutes to run, minutes a minute of audio)
+from trace_audio.methods.base import Cost
+
 # Extraction is allowed 10 times real time, so that it finishes on a slow GPU or a few cores.
-_COSTS = {
+# A method gives the costs of its own fitting and scoring.
+COSTS: dict[str, Cost] = {
     "render": (2_000, 0, 10, 0.1),
     "extract": (10_000, 1, 15, 0.1),
     "statistics": (5_000, 0, 10, 0.002),
     "controls": (2_000, 0, 10, 0.01),
-    "calibrate_paper": (3_000, 0.5, 15, 0.01),
-    "calibrate_extended": (8_000, 0, 60, 0),
-    "score": (4_000, 0.3, 15, 0.002),
-    "score_extended": (6_000, 0.3, 15, 0.05),
     "ablate": (2_000, 0.15, 10, 0),
 }
 
 
-def memory_mb(rule: str, minutes: float, attempt: int) -> int:
-    fixed, each = _COSTS[rule][:2]
-    return int(fixed + each * minutes) << (attempt - 1)
+def memory_mb(cost: Cost, minutes: float, attempt: int) -> int:
+    return int(cost[0] + cost[1] * minutes) << (attempt - 1)
 
 
-def runtime_minutes(rule: str, minutes: float, attempt: int) -> int:
-    fixed, each = _COSTS[rule][2:]
-    return int(fixed + each * minutes) << (attempt - 1)
+def runtime_minutes(cost: Cost, minutes: float, attempt: int) -> int:
+    return int(cost[2] + cost[3] * minutes) << (attempt - 1)

@@ -1,0 +1,47 @@
+import numpy as np
+
+from trace_audio.methods.extended.cues import Cue, CueWindow
+from trace_audio.methods.extended.signals import Band, Percent, Spectrum, Width, running
+
+
+class Bandwidth(Cue):
+    name: str = "bandwidth"
+    about = "The top of the spectrum drops out, or comes alive, for a stretch."
+    handicap, min_decade = 0.7, 4.0  # the track is in dB
+
+    spectrum: Spectrum = Spectrum()
+    top: Band = (7900, 8000)
+    under: Band = (7400, 7700)
+    context: Width = 501  # for each percentile that has no width of its own
+    usual: Percent = 60
+    drop: tuple[Percent, Width] = (80, 19)
+    quiet: Percent = 10
+    loud_db: float = 10  # above quiet
+    slope: tuple[Percent, Width] = (20, 301)
+    empty: Percent = 35
+    rise: tuple[Percent, Width] = (70, 31)
+    trend: tuple[Percent, Width] = (50, 15)
+    flat_range: tuple[Percent, Percent] = (5, 50)
+    flat_weight: float = 1.5
+
+    def measure(self, window: CueWindow) -> np.ndarray:
+        top, under = (window.shared(self.spectrum)(*band) for band in (self.top, self.under))
+        drop = np.minimum(self._drop(top), self._drop(top - under))
+        return np.maximum(drop, self._rise(top, under))[::2]
+
+    def _drop(self, level: np.ndarray) -> np.ndarray:
+        """How far nearly all of a short stretch lies below what is usual around it."""
+        return running(level, self.usual, self.context) - running(level, *self.drop)
+
+    def _rise(self, top: np.ndarray, under: np.ndarray) -> np.ndarray:
+        """How far the top band fills, where elsewhere it stays empty even under loud speech."""
+        loud = np.flatnonzero(under > running(under, self.quiet, self.context) + self.loud_db)
+        if not len(loud):
+            return np.zeros(len(top))
+        slope = top - under
+        usual = np.interp(np.arange(len(top)), loud, running(slope[loud], *self.slope))
+        filled = np.minimum(top - running(top, self.empty, self.context), slope - usual)
+        # An empty band lies flat. Without this, all that surrounds a drop would count as a rise.
+        slow = running(top, *self.trend)
+        low, high = (running(slow, percent, self.context) for percent in self.flat_range)
+        return running(filled, *self.rise) - self.flat_weight * (high - low)

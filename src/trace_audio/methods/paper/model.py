@@ -1,0 +1,103 @@
+"""A fitted fusion of statistics as a detector's model, with frame scores from F1."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt
+
+from trace_audio import metrics, statistics
+from trace_audio.errors import InputError
+from trace_audio.methods.base import Model
+from trace_audio.methods.inputs import Layers, Window
+from trace_audio.methods.paper.fusion import Terms, fuse
+from trace_audio.methods.verdict import Span, Verdict
+from trace_audio.metrics.localisation import frame_labels, runs
+from trace_audio.windows import FRAME_SECONDS, WINDOW_SAMPLES
+
+SMOOTHINGS = (11, 1, 5, 21, 31)  # frames; the first is used where no spans are known
+
+
+class PaperModel(Model):
+    """Its tracks are the layer's chords, (LAGS, frames)."""
+
+    reads = frozenset({"chords"})
+    method: str = "paper"
+    encoder: str
+    layer: NonNegativeInt
+    terms: Terms = Field(min_length=1)
+    windows: tuple[PositiveInt, ...] = Field(max_length=100)
+    smoothing: int = Field(ge=1, le=1001)
+    frame_threshold: FiniteFloat
+
+    def layers(self) -> Layers:
+        return {self.encoder: (self.layer,)}
+
+    def objection(self, samples: int) -> str | None:
+        reason = "the paper's statistics grow with length: use an extended detector past 30 s"
+        return reason if samples > WINDOW_SAMPLES else None
+
+    def tracks(self, window: Window) -> np.ndarray:
+        return window.views[self.encoder].chords[self.layer]
+
+    def scores(self, clips: Sequence[np.ndarray], plugins: Sequence[Path]) -> np.ndarray:
+        extra = statistics.load_plugins(plugins)
+        table = statistics.tabulate([chords[None] for chords in clips], self.windows, extra)
+        if missing := [term.statistic for term in self.terms if term.statistic not in table]:
+            raise InputError(
+                f"the detector uses {', '.join(missing)}, from a statistics file. A detector "
+                "holds no code: pass that file with --plugin (`plugins=` in Python)."
+            )
+        return fuse(self.terms, table)[:, 0]
+
+    def frames(self, tracks: np.ndarray) -> np.ndarray:
+        return smoothed_f1(tracks, self.smoothing)
+
+    def cue_tracks(self, tracks: np.ndarray) -> dict[str, np.ndarray]:
+        return {"jump": self.frames(tracks)}
+
+    def judge(
+        self, tracks: np.ndarray, score: float, threshold: float, alarms_per_hour: float
+    ) -> Verdict:
+        """A spoof's spans are where the frame score passes its own threshold, or else its peak."""
+        if score <= threshold:
+            return Verdict("bonafide", [], self.frame_threshold)
+        frames = self.frames(tracks)
+        peak, reach = int(frames.argmax()), self.smoothing // 2
+        found = runs(frames > self.frame_threshold) or [
+            (max(peak - reach, 0), min(peak + reach + 1, len(frames)))
+        ]
+        spans = [
+            Span(a * FRAME_SECONDS, b * FRAME_SECONDS, "jump", float(frames[a:b].max()))
+            for a, b in found
+        ]
+        return Verdict("spoof", spans, self.frame_threshold)
+
+
+def smoothed_f1(chords: np.ndarray, width: int) -> np.ndarray:
+    """The mean of F1 over the `width` steps around each frame, or those of them that exist."""
+    frames = chords.shape[-1]
+    sums = np.zeros(frames)
+    np.cumsum(chords[0, :-1], dtype=float, out=sums[1:])
+    start = np.arange(frames) - width // 2
+    low, high = np.minimum(np.maximum(start, 0), frames - 2), np.minimum(start + width, frames - 1)
+    return ((sums[high] - sums[low]) / (high - low)).astype(np.float32)
+
+
+def fit_frames(
+    clips: Sequence[np.ndarray], spans: Sequence[Sequence[Sequence[float]] | None]
+) -> tuple[int, float]:
+    """The smoothing with the lowest frame EER, and that EER's threshold.
+
+    Where no fake frames are known, the threshold is the genuine frames' 99th percentile.
+    """
+    known = [(c, s) for c, s in zip(clips, spans, strict=True) if s is not None]
+    fake = np.concatenate([frame_labels(s, c.shape[-1]) for c, s in known])
+    fits = []
+    for width in SMOOTHINGS:
+        scores = np.concatenate([smoothed_f1(chords, width) for chords, _ in known])
+        if not fake.any():
+            return width, float(np.percentile(scores, 99))
+        classes = scores[~fake], scores[fake]
+        fits.append((metrics.eer(*classes), width, metrics.eer_threshold(*classes)))
+    return min(fits)[1:]
