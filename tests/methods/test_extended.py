@@ -38,13 +38,13 @@ PLAIN = Fusion(
 class Hum(Cue):
     name: str = "hum"
     about = "A tone runs through the whole recording."
-    located, min_decade = False, 0.5
+    located, min_decade = False, 0.01
 
     hz: float = 5000
 
     def measure(self, window):
         tone = np.exp(2j * np.pi * self.hz / RATE * np.arange(len(window.samples)))
-        return np.log10(abs(np.mean(tone * window.samples)) / window.samples.std())
+        return abs(np.mean(tone * window.samples)) / window.samples.std()
 
 
 def fit(examples, cues=METHOD.cues):
