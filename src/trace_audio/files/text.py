@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -43,6 +44,7 @@ def read_text(path: Path) -> str:
     return text
 
 
+@lru_cache(1024)
 def is_label(word: str) -> bool:
     return _label_key(word) in LABELS
 
@@ -51,6 +53,7 @@ def _label_key(word: str) -> str:
     return word.lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
+@lru_cache(1024)
 def parse_label(word: str) -> bool:
     """True for spoof."""
     spoof = LABELS.get(_label_key(word))
@@ -81,10 +84,14 @@ def parse_number(word: str) -> float:
 
 def number_parser(words: Iterable[str]) -> Callable[[str], float]:
     """For numbers of any size in a file that holds `words`, which settle what 1,200 means."""
-    marks = {_decimal_mark(word) for word in set(words) if is_number(word)} - {""}
+
+    @cache
+    def decimal_marks() -> set[str]:
+        return {_decimal_mark(word) for word in set(words) if is_number(word)} - {""}
 
     def parse(word: str) -> float:
         if _EITHER_WAY.fullmatch(word):
+            marks = decimal_marks()
             if ("," in word and len(marks) != 1) or ("." in word and marks == {","}):
                 whole, part = re.split("[.,]", word)
                 raise ValueError(

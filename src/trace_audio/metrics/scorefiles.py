@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -105,7 +104,7 @@ def _read_scores(path: Path, column: str | None) -> Iterator[tuple[int, _Line]]:
     def by_position(fields: list[str]) -> _Line:
         labels = [parse_label(field) for field in fields[1:] if is_label(field)]
         score = number(next(filter(is_number, reversed(fields))))
-        return _Line(fields[:1], labels[-1] if labels else None, _phase(fields), score)
+        return _Line((fields[0],), labels[-1] if labels else None, _phase(fields), score)
 
     return parse_rows(path, rows, by_header if header else by_position)
 
@@ -175,7 +174,7 @@ def _key_line(fields: list[str]) -> _Line:
     if _is_half_truth(fields):
         return _Line(fields[:2], "F" in fields[1].upper(), "")
     spoof = parse_label(next(filter(is_label, fields[1:]), fields[-1]))
-    return _Line(fields[:2], spoof, _phase(fields))
+    return _Line(tuple(fields[:2]), spoof, _phase(fields))
 
 
 def _is_half_truth(fields: list[str]) -> bool:
@@ -184,14 +183,15 @@ def _is_half_truth(fields: list[str]) -> bool:
 
 
 def _phase(fields: list[str]) -> str:
-    for (label, trim), (_, phase) in pairwise(pairwise(fields)):
-        if trim in TRIMS and is_label(label):
-            return phase
+    for index in range(2, len(fields) - 1):
+        if fields[index] in TRIMS and is_label(fields[index - 1]):
+            return fields[index + 1]
     return ""
 
 
 def _id(name: str) -> str:
-    return posixpath.normpath(unquote(name).replace("\\", "/"))
+    name = unquote(name).replace("\\", "/")
+    return posixpath.normpath(name) if "/" in name else name
 
 
 def _by_id(
