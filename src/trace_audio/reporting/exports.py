@@ -1,9 +1,11 @@
 """Scores and labels in the text formats that the field's own tools read."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -17,39 +19,56 @@ def write_scores(path: Path, ids: Sequence[str], scores: Sequence[float]) -> Non
     write_text(path, "".join(f"{token(i)} {-s!r}\n" for i, s in zip(ids, scores, strict=True)))
 
 
+def has_spans(manifest: pd.DataFrame) -> np.ndarray:
+    """The clips of the label, span and frame files.
+
+    partialspoof-metrics would count every frame of a fake with unknown spans as bona fide.
+    """
+    return manifest["spans"].notna().to_numpy()
+
+
+def write_labels(path: Path, manifest: pd.DataFrame) -> None:
+    """The true spans, and beside them key.txt, with every clip's `id label`."""
+    known = manifest.loc[has_spans(manifest), ["id", "samples", "spoof", "spans"]]
+    write_spans(path, known.itertuples(index=False))
+    pairs = zip(manifest["id"].tolist(), manifest["spoof"].tolist(), strict=True)
+    key = "".join(f"{token(name)} {'spoof' if spoof else 'bonafide'}\n" for name, spoof in pairs)
+    write_text(path.with_name("key.txt"), key)
+    if missing := len(manifest) - len(known):
+        print(
+            f"{path} and the span and frame files beside it leave out {missing:,} fakes whose "
+            "spans are unknown. key.txt has every label."
+        )
+
+
 def write_spans(
-    path: Path, clips: Iterable[tuple[str, int, bool, Iterable[Sequence[float]] | None]]
+    path: Path, clips: Iterable[tuple[str, int, bool, Iterable[Sequence[float]]]]
 ) -> None:
     """LlamaPartialSpoof's label lines, from (id, samples, spoof, spans)."""
     lines = []
     for name, samples, spoof, spans in clips:
         seconds, done = samples / RATE, 0.0
         fields = [token(name), f"{seconds:.4f}", "spoof" if spoof else "bonafide"]
-        if spans is not None:
-            for start, end in (*spans, (seconds, seconds)):
-                for kind, until in (
-                    ("bonafide", min(start, seconds)),
-                    ("spoof", min(end, seconds)),
-                ):
-                    if until > done:
-                        fields.append(f"{done:.4f}-{until:.4f}-{kind}")
-                        done = until
+        for start, end in (*spans, (seconds, seconds)):
+            for kind, until in (("bonafide", min(start, seconds)), ("spoof", min(end, seconds))):
+                if until > done:
+                    fields.append(f"{done:.4f}-{until:.4f}-{kind}")
+                    done = until
         lines.append(" ".join(fields) + "\n")
     write_text(path, "".join(lines))
 
 
-def write_frames(
-    path: Path, ids: Sequence[str], samples: Sequence[int], frames: Sequence[np.ndarray]
-) -> None:
-    """`id frame score` for each whole 20 ms, where a higher score means spoof."""
+def write_frames(path: Path, clips: Iterable[tuple[str, int, np.ndarray]]) -> None:
+    """`id frame score` for each whole 20 ms, from (id, samples, scores). Higher means spoof."""
+    waiting = iter(clips)
     options = pyarrow.csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
     with atomic(path) as temporary, temporary.open("wb") as file:
-        for first in range(0, len(ids), 1000):
-            block = slice(first, first + 1000)
-            counts = np.array(samples[block]) // HOP
+        while block := list(islice(waiting, 1000)):
+            ids, samples, frames = zip(*block, strict=True)
+            counts = np.array(samples) // HOP
             indices = [np.arange(count) for count in counts]
             # The encoders give up to one frame fewer than that; the last score stands in for it.
-            scores = [s.take(i, mode="clip") for s, i in zip(frames[block], indices, strict=True)]
-            names = pa.array(map(token, ids[block])).take(np.arange(len(counts)).repeat(counts))
+            scores = [s.take(i, mode="clip") for s, i in zip(frames, indices, strict=True)]
+            names = pa.array(map(token, ids)).take(np.arange(len(counts)).repeat(counts))
             columns = [names, np.concatenate(indices), np.concatenate(scores).astype(np.float32)]
             pyarrow.csv.write_csv(pa.table(columns, ["id", "frame", "score"]), file, options)

@@ -11,8 +11,7 @@ from trace_audio.results import Results
 def run(results: Results, threads: int) -> None:
     config = results.config
     for dataset in config.datasets:
-        rows = results.manifest(dataset)[["id", "samples", "spoof", "spans"]]
-        exports.write_spans(results.labels_file(dataset), rows.itertuples(index=False))
+        exports.write_labels(results.labels_file(dataset), results.manifest(dataset))
     made = tables.build(results)
     for name, table in made.items():
         for suffix, render in formats.RENDERERS.items():

@@ -1,6 +1,7 @@
 """Score one dataset with one detector, measure how it did, and export the scores."""
 
 import json
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +39,12 @@ def run(results: Results, threads: int, dataset: str, name: str) -> None:
 
     ids, samples = manifest["id"].tolist(), manifest["samples"].tolist()
     exports.write_scores(path("scores.txt"), ids, scores.tolist())
-    exports.write_spans(path("spans.txt"), zip(ids, samples, flagged, spans, strict=True))
+    known = exports.has_spans(manifest)
+    clip_spans = zip(ids, samples, flagged, spans, strict=True)
+    exports.write_spans(path("spans.txt"), compress(clip_spans, known))
     if config.export_frames:
-        exports.write_frames(path("frames.txt"), ids, samples, frames)
+        clip_frames = zip(ids, samples, frames, strict=True)
+        exports.write_frames(path("frames.txt"), compress(clip_frames, known))
     else:
         path("frames.txt").unlink(missing_ok=True)
     with atomic(path("parquet")) as temporary:
