@@ -1,8 +1,10 @@
-"""TRACE, from audio to tables. Rules only wire paths: each runs a module of trace_audio.pipeline.steps."""
+"""TRACE, from audio to tables. Rules only wire paths: each runs a module of trace_audio.pipeline.steps.
 
+trace_audio.pipeline.planning.jobs says what each job reads and makes, and which are out of date.
+"""
+
+from trace_audio.pipeline.planning.launch import LOGGED
 from trace_audio.pipeline.planning.launch import Launch
-from trace_audio.results import SCORE_FILES
-from trace_audio.results import TABLES
 
 launch = Launch(workflow)
 settings, results = launch.config, launch.results
@@ -26,10 +28,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        rules.report.output,
-        # Any of these that is deleted is made again.
-        lambda _: launch.stores(launch.plan.shards, settings.encoders),
-        [results.statistics_file(d, e) for d in settings.datasets for e in settings.encoders],
+        launch.inputs("all"),
 
 
 onstart:
@@ -37,5 +36,4 @@ onstart:
 
 
 onsuccess:
-    if results.report.exists():
-        print(f"The report is {results.report}, and the tables are in {results.root / 'tables'}")
+    launch.finish()

@@ -18,9 +18,10 @@ from trace_audio import store
 from trace_audio.config import load_config
 from trace_audio.encoders import Encoded
 from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.files import atomic
 from trace_audio.metrics.localisation import frame_labels
 from trace_audio.pipeline.planning import scan
-from trace_audio.pipeline.planning.plan import make_plan
+from trace_audio.pipeline.planning.plan import commit, make_plan
 from trace_audio.results import Results, clips
 from trace_audio.windows import LAGS, RATE, cuts
 
@@ -43,7 +44,9 @@ def generate(
         "export_frames": False,
     }
     Path("config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    plan = make_plan(load_config([Path("config.yaml")]), threads=1, dry_run=False)
+    draft = make_plan(load_config([Path("config.yaml")]), threads=1, dry_run=False)
+    commit(draft)
+    plan = draft.results.plan
 
     for name, depth in depths.items():
         card = Checkpoint(
@@ -56,8 +59,9 @@ def generate(
         controls = pd.DataFrame(
             rng.random((len(manifest), 3)), columns=["duration", "silence", "level"]
         )
-        results.controls_file(dataset).parent.mkdir(exist_ok=True)
-        controls.to_parquet(results.controls_file(dataset))
+        key, file = plan.keys[f"controls/{dataset}"], results.controls_file(dataset)
+        with draft.ledger.recording(key), atomic(file) as temporary:
+            controls.to_parquet(temporary)
         for shard, rows in manifest.groupby("shard"):
             _one_layer(Path("one.zarr"), rows, rng)
             for name, depth in depths.items():

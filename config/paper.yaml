@@ -9,7 +9,7 @@ datasets:
   partialspoof-eval: {format: partialspoof, root: data/PartialSpoof/database, split: eval}
   llamapartialspoof: {format: llamapartialspoof, root: data/LlamaPartialSpoof}
   had-dev: {format: had, root: data/HAD, split: dev}  # the test split has no genuine files
-  add2023-test: {format: add2023, root: data/ADD2023, split: test}
+  add2023-test: {format: add2023, root: data/ADD2023, split: test, optional: true}  # skipped if absent
 
 # Only the chords are kept: they are all that the paper's statistics need.
 encoders:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ import soundfile
 import yaml
 
 from trace_audio.augment.splice import splice
+from trace_audio.config import load_config
+from trace_audio.pipeline.planning import jobs, models
+from trace_audio.pipeline.planning.plan import commit, make_plan
 
 REPO = Path(__file__).parents[1]
 SHARED = REPO.parent / "shared" / "data"
@@ -91,6 +95,23 @@ class Project:
         return Counter(
             re.findall(r"^(?:local)?rule (?!all)(\w+):", done.stdout + done.stderr, re.M)
         )
+
+    def plan(self, dry_run=False):
+        """Plan in this process, and count the jobs of each rule that are left to run."""
+        with chdir(self.folder):
+            draft = make_plan(load_config([Path("config.yaml")]), threads=1, dry_run=dry_run)
+            stale = jobs.stale(draft.results, draft.ledger)
+            if not dry_run:
+                models.prepare(draft.results, draft.folders)
+                commit(draft)
+        return Counter(map(jobs.rule, stale))
+
+    def files(self):
+        """Everything in the results folder, with its time and its content."""
+        return {
+            path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes())
+            for path in self.results.rglob("*")
+        }
 
     def table(self, name="results"):
         return pd.read_csv(self.results / "tables" / f"{name}.csv")

@@ -64,6 +64,8 @@ class Config(Settings):
         for name in (*self.calibrate_on, *filter(None, [self.reference])):
             if name not in self.datasets:
                 raise ValueError(f"{name} is not one of the datasets: {', '.join(self.datasets)}")
+            if self.datasets[name].optional:
+                raise ValueError(f"{name} is fitted on, so it cannot be `optional`")
         if any("@" in name for name in self.encoders):
             raise ValueError("an encoder's name cannot hold @")
         return self
@@ -113,15 +115,18 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         if not isinstance(content, dict):
             raise InputError(f"{path} must hold keys such as `datasets` and `encoders`")
         data |= {str(key).lower(): value for key, value in content.items()}
-    data |= overrides or {}
+    source = ", ".join(map(str, paths)) + (" with --config" if overrides else "")
+    return parse_config(data | dict(overrides or {}), source)
+
+
+def parse_config(data: Mapping[str, Any], source: str) -> Config:
     try:
         # A key left empty takes its default.
         return Config.model_validate(
             {k: v for k, v in data.items() if v is not None or k not in Config.model_fields}
         )
     except ValidationError as error:
-        files = ", ".join(map(str, paths))
-        raise InputError(f"{files} has a mistake:{listing(_describe(error))}") from None
+        raise InputError(f"{source} has a mistake:{listing(_describe(error))}") from None
 
 
 def _read_yaml(path: Path) -> Any:

@@ -1,10 +1,11 @@
 """The results folder: where each file lies, and reading what earlier steps left there."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,20 @@ from trace_audio.settings import INDEX_COLUMNS
 from trace_audio.store.shard import Shard
 from trace_audio.windows import stitch
 
-SCORE_FILES = ("metrics.json", "parquet", "scores.txt", "spans.txt")
+SCORE_FILES = ("metrics.json", "parquet", "scores.txt", "spans.txt", "frames.txt")
 TABLES = (
     *("results", "localisation", "controls", "cues"),
     *(f"ablation_{name}" for name in ("encoders", "layers", "statistics", "order", "fusion")),
 )
+
+
+class Caution(NamedTuple):
+    """Why the rows of `dataset` may mislead, for a method that is fitted on `fitted`."""
+
+    dataset: str | None  # None for all
+    fitted: str
+    text: str
+    examples: list[str]
 
 
 class Plan(BaseModel):
@@ -36,11 +46,20 @@ class Plan(BaseModel):
     copies: dict[str, str] = {}  # dataset -> which of the reference's copies it is
     recipes: dict[str, str] = {}  # encoder -> digest of all that decides its output
     overlap: dict[str, list[str]] = {}  # test set -> ids whose audio was calibrated on
+    cautions: list[Caution] = []
+    left_out: dict[str, str] = {}  # optional dataset -> what is missing; `config` lacks these
+    keys: dict[str, str] = {}  # job -> digest of all that decides its outputs
 
 
 @dataclass(frozen=True)
 class Results:
     root: Path
+
+    def under(self, plan: Plan) -> "Results":
+        """The folder as a plan sees it that is not the saved one."""
+        view = Results(self.root)
+        vars(view)["plan"] = plan
+        return view
 
     @property
     def plan_file(self) -> Path:
@@ -52,11 +71,23 @@ class Results:
         return self.root / "plan" / "download.json"
 
     @property
+    def prune_file(self) -> Path:
+        """The plan to prune by, which leaves the last one alone too."""
+        return self.root / "plan" / "prune.json"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 
-    def key(self, step: str, *names: str) -> Path:
-        return self.root.joinpath("plan", "keys", step, *names, "key")
+    @property
+    def provenance_file(self) -> Path:
+        return self.root / "provenance.json"
+
+    def report_files(self, datasets: Iterable[str]) -> list[Path]:
+        tables = [self.table(name, suffix) for name in TABLES for suffix in ("csv", "md", "tex")]
+        labels = [self.labels_file(dataset) for dataset in datasets]
+        keys = [file.with_name("key.txt") for file in labels]
+        return [self.report, self.provenance_file, *tables, *labels, *keys]
 
     def log(self, step: str, *names: str) -> Path:
         return self.root.joinpath("logs", step, *names[:-1], f"{names[-1] if names else step}.log")
@@ -75,7 +106,17 @@ class Results:
         return self.root / "embeddings" / dataset / encoder / f"{shard}-{recipe}.done"
 
     def store(self, dataset: str, encoder: str, shard: str, recipe: str) -> Path:
+        """A rendered shard's is named by the audio that was really rendered, as its index says."""
+        index = self.rendered_file(dataset, shard)
+        if index.exists() and "store" in (file := ParquetFile(index)).schema.names:
+            shard = file.read(["store"])[0][0].as_py()
         return self.marker(dataset, encoder, shard, recipe).with_suffix(".zarr")
+
+    def has_audio(self, dataset: str, shard: str) -> bool:
+        """Whether a rendered shard has its index, and each clip in it."""
+        index = self.rendered_file(dataset, shard)
+        there = {path.stem for path in index.parent.glob("*.flac")}
+        return index.exists() and set(pd.read_parquet(index)["digest"]) <= there
 
     def statistics_file(self, dataset: str, encoder: str) -> Path:
         return self.root / "statistics" / dataset / f"{encoder}.parquet"

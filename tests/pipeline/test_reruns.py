@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,8 @@ def checkout(project, tmp_path):
     return copy, {"env": os.environ | {"PYTHONPATH": str(copy / "src")}}
 
 
-def test_batch_size_device_and_a_fresh_checkout_redo_nothing(project, checkout):
+def test_batch_size_device_and_a_fresh_checkout_and_any_times_redo_nothing(project, checkout):
     copy, options = checkout
-    assert "extract" not in project.jobs(**options)  # the report names the new place
     project.configure(batch_seconds=3, device="cpu")
     for path in [
         *copy.rglob("*"),
@@ -33,6 +33,8 @@ def test_batch_size_device_and_a_fresh_checkout_redo_nothing(project, checkout):
         *project.folder.glob("*.csv"),
     ]:
         path.touch()
+    for age, path in enumerate(sorted(project.results.rglob("*"))):
+        os.utime(path, (time.time() + 1e4 * (age % 3 - 1),) * 2)
     assert not project.jobs(**options)
 
 
@@ -63,12 +65,17 @@ def test_a_plugin_is_a_column_and_its_edits_are_noticed(project):
 )
 def test_new_settings_rerun_stage_2_alone(project, changes, first):
     project.configure(**changes)
-    assert set(project.jobs("-n")) == first | {"calibrate_paper", "ablate", "score", "report"}
+    assert set(project.plan(dry_run=True)) == first | {
+        "calibrate_paper",
+        "ablate",
+        "score",
+        "report",
+    }
 
 
 def test_corrected_calibration_labels_refit_the_detector(project):
     project.edit_manifest("dev", lambda m: m.assign(label=m["label"].where(m.index > 0, "spoof")))
-    assert set(project.jobs("-n")) == {"calibrate_paper", "ablate", "score", "report"}
+    assert set(project.plan(dry_run=True)) == {"calibrate_paper", "ablate", "score", "report"}
 
 
 def test_scrambled_test_labels_leave_the_detector_unchanged(project):
@@ -84,16 +91,15 @@ def test_scrambled_test_labels_leave_the_detector_unchanged(project):
 def test_a_new_encoder_or_dataset_extracts_only_itself(project):
     shards, config = len(project.stores()), project.config
     project.configure(encoders=config["encoders"] | {"new": {"model": "model", "keep_layers": [1]}})
-    assert project.jobs("-n")["extract"] == shards
+    assert project.plan(dry_run=True)["extract"] == shards
     (project.folder / "more").mkdir()
     shutil.copy(SPEECH[-1], project.folder / "more")
     added = {"more": {"format": "folder", "root": "more", "label": "bonafide"}}
     project.configure(encoders=config["encoders"], datasets=config["datasets"] | added)
-    assert project.jobs("-n")["extract"] == 1
+    assert project.plan(dry_run=True)["extract"] == 1
 
 
 def test_replaced_audio_redoes_its_shard_and_prune_clears_the_old_one(project):
-    project.run("-n")
     before, path = project.stores(), project.folder / "audio/test-0-bonafide.wav"
     assert len(before) >= 4
     status = path.stat()
@@ -110,7 +116,7 @@ def test_replaced_audio_redoes_its_shard_and_prune_clears_the_old_one(project):
 def test_added_audio_redoes_its_shard(project):
     soundfile.write(project.folder / "new.wav", soundfile.read(SPEECH[-1])[0][:4000], 16_000)
     project.edit_manifest("test", lambda m: pd.concat([m, m[:1].assign(path="new.wav")]))
-    assert project.jobs("-n")["extract"] == 1
+    assert project.plan(dry_run=True)["extract"] == 1
 
 
 def test_moved_audio_results_and_model_redo_no_extraction(project, tmp_path):
@@ -119,7 +125,7 @@ def test_moved_audio_results_and_model_redo_no_extraction(project, tmp_path):
     for name in ("dev", "test"):
         project.edit_manifest(name, lambda m: m.assign(path=f"{tmp_path}/" + m["path"]))
     project.configure(results=str(tmp_path / "results"), encoders={"tiny": {"model": "../model"}})
-    jobs = project.jobs("-n")
+    jobs = project.plan(dry_run=True)
     assert "report" in jobs
     assert "extract" not in jobs
 
@@ -138,3 +144,90 @@ def test_a_store_of_other_weights_is_never_read(project):
     card.write_text(card.read_text().replace(results.checkpoint("tiny").weights, "0" * 64))
     with pytest.raises(InputError, match="other weights"):
         next(results.layer_chords("dev", "tiny", 0))
+
+
+def test_a_dry_run_changes_nothing(project):
+    before = project.files()
+    (project.folder / "audio/dev-0-spoof.wav").write_bytes(b"")
+    project.configure(bootstrap=60, encoders={"e": {"model": "model", "keep_layers": [1]}})
+    assert project.jobs("-n")["report"] == 1
+    assert project.files() == before
+    project.forget_results()
+    project.plan(dry_run=True)
+    assert not project.results.exists()
+
+
+def test_new_settings_are_applied_whatever_the_clock_says(finished, project):
+    project.configure(bootstrap=60)
+    for path in project.results.rglob("*"):
+        os.utime(path, (time.time() + 1e5,) * 2)
+    assert project.jobs() == {"score": 2, "report": 1}
+    assert project.table()["eer"].equals(finished.table()["eer"])
+    assert not project.table()["eer_high"].equals(finished.table()["eer_high"])
+    assert not project.plan()
+
+
+def test_a_run_that_stops_early_leaves_no_table_of_the_old_settings(project):
+    project.configure(fusion={"terms": 2})
+    project.plan()
+    assert not project.tables()
+    assert not [*project.results.glob("scores/*/*"), *project.results.glob("*.*")]
+    assert (project.results / "statistics/dev/tiny.parquet").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("scores/dev/paper-tiny.frames.txt", {"score", "report"}),
+        ("scores/dev/labels.txt", {"report"}),
+        ("scores/dev/key.txt", {"report"}),
+        ("provenance.json", {"report"}),
+        ("tables/cues.tex", {"report"}),
+    ],
+)
+def test_a_deleted_export_is_made_again(project, name, rules):
+    (project.results / name).unlink()
+    assert project.plan() == dict.fromkeys(rules, 1)
+
+
+def test_the_results_of_a_removed_dataset_or_detector_go(project):
+    config = project.config
+    project.configure(
+        datasets={"dev": config["datasets"]["dev"]}, encoders={"new": config["encoders"]["tiny"]}
+    )
+    stores = project.stores()
+    project.plan()
+    made = ("scores", "detectors", "statistics", "ablations", "controls", "manifests")
+    left = {
+        str(f.relative_to(project.results)) for m in made for f in project.results.glob(f"{m}/**/*")
+    }
+    assert left == {"controls/dev.parquet", "manifests/dev.parquet"}
+    assert project.stores() == stores
+
+
+def test_a_copy_with_its_own_model_refits_nothing_until_the_original_is_gone(project):
+    project.configure(encoders={"tiny": {"model": "model"}})
+    assert set(project.plan()) == {"report"}
+    (card,) = project.results.glob("models/*.json")
+    card.write_text(card.read_text().replace("finished/model", "gone/model"))
+    assert set(project.plan()) == {"calibrate_paper", "ablate", "score", "report"}
+
+
+def test_only_other_audio_gives_a_rendered_shard_another_store(project, checkout):
+    copy, options = checkout
+    noisy = {"format": "manifest", "path": "test.csv", "channel": {"noise_snr_db": 20}}
+    project.configure(datasets=project.config["datasets"] | {"n": noisy})
+    project.edit_manifest("test", lambda m: m[:2])
+    source, flags = (
+        copy / "src/trace_audio/augment/channel.py",
+        ["results/statistics/n/tiny.parquet"],
+    )
+    project.run(*flags, **options)
+    before, table = project.stores(), pd.read_parquet(project.folder / flags[0])
+    source.write_text(source.read_text() + "# The same audio.\n")
+    assert project.jobs(*flags, **options)["render"] == 1
+    assert project.stores() == before
+    source.write_text(source.read_text() + "degrade = lambda samples, *_: samples[::-1]\n")
+    project.run(*flags, **options)
+    assert len(project.stores().items() - before.items()) == 1
+    assert not pd.read_parquet(project.folder / flags[0]).equals(table)

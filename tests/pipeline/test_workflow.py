@@ -16,9 +16,6 @@ from project import DEMO, ODD, REPO, SPEECH, Project, cli
 from slow_ways import slow_eer, slow_statistics
 
 from trace_audio import InputError
-from trace_audio.config import load_config
-from trace_audio.pipeline.planning import models
-from trace_audio.pipeline.planning.plan import make_plan
 from trace_audio.results import TABLES, Results
 
 COLUMNS = (
@@ -156,13 +153,6 @@ def test_all_bad_audio_is_listed_before_any_job(project):
     assert "test.csv, line 9" in done.stderr
 
 
-def plan(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
-    config = load_config([project.folder / "config.yaml"])
-    make_plan(config, threads=1, dry_run=False)
-    models.prepare(Results(config.results))
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -190,10 +180,10 @@ def plan(project, monkeypatch):
         ({"statistics": {"plugins": ["x.py"]}}, "x.py fails to load"),
     ],
 )
-def test_a_run_that_cannot_succeed_does_not_start(project, monkeypatch, changes, message):
+def test_a_run_that_cannot_succeed_does_not_start(project, changes, message):
     project.configure(**changes)
     with pytest.raises(InputError, match=message):
-        plan(project, monkeypatch)
+        project.plan()
 
 
 def test_the_demo_does_not_replace_other_results(project):
@@ -214,15 +204,15 @@ def test_spliced_stereo_has_no_shortcut_and_lost_audio_is_made_again(project):
     samples, cut = soundfile.read(edited.path)[0], int((start - 0.02) * 16_000)
     np.testing.assert_array_equal(samples[:cut], left[:cut])
     Path(edited.path).unlink()
-    assert project.jobs("-n")["render"] == 1
+    assert project.plan(dry_run=True)["render"] == 1
 
 
-def test_a_copy_takes_only_a_share_of_one_long_reference(project, monkeypatch):
+def test_a_copy_takes_only_a_share_of_one_long_reference(project):
     (project.folder / "long").mkdir()
     talk = np.resize(soundfile.read(SPEECH[0])[0], 16_000 * 600)
     soundfile.write(project.folder / "long" / "talk.wav", talk, 16_000)
     project.configure(datasets={"r": GENUINE | {"root": "long"}}, calibrate_on=[], reference="r")
-    plan(project, monkeypatch)
+    project.plan()
     minutes = sum(sum(own.values()) for own in Results(project.results).plan.shards.values())
     assert 30 < minutes < 60
 
@@ -232,10 +222,10 @@ def test_too_little_disk_names_the_setting(project, monkeypatch):
     project.forget_results()
     usage = namedtuple("usage", "free")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage(1.2 * stored))
-    plan(project, monkeypatch)
+    project.plan()
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage(0.9 * stored))
     with pytest.raises(InputError, match="keep_layers"):
-        plan(project, monkeypatch)
+        project.plan()
 
 
 def test_a_model_that_cannot_be_downloaded_gets_one_message(project, monkeypatch):
@@ -246,7 +236,8 @@ def test_a_model_that_cannot_be_downloaded_gets_one_message(project, monkeypatch
     assert "rule extract" not in done.stderr
 
 
-def test_the_paper_config_lays_out_its_whole_dag_on_stubs(tmp_path):
+@pytest.mark.parametrize("sets", [5, 4])
+def test_the_paper_config_lays_out_its_dag_on_stubs_with_or_without_add_2023(tmp_path, sets):
     protocols = "PartialSpoof/database/protocols/PartialSpoof_LA_cm_protocols/PartialSpoof.LA.cm"
     stubs = {
         f"{protocols}.dev.trl.txt": "S a - - bonafide",
@@ -255,13 +246,14 @@ def test_the_paper_config_lays_out_its_whole_dag_on_stubs(tmp_path):
         "LlamaPartialSpoof/label_R01TTS.0.b.txt": "b 1 spoof",
         "HAD/HAD/HAD_dev/HAD_dev_label.txt": "a 0-1-T 1",
         "ADD2023/ADD2023_Track2_test/label.txt": "a 0-1-T 1",
+        "ADD2023/ADD2023_Track2_test/wav/a.wav": "",
     }
-    for name, text in stubs.items():
+    for name, text in list(stubs.items())[: None if sets == 5 else -2]:
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "data" / name).write_text(text)
     shutil.copy(REPO / "config" / "paper.yaml", tmp_path / "config.yaml")
     assert len(yaml.safe_load((tmp_path / "config.yaml").read_text())["encoders"]) == 6
     assert Project(tmp_path).jobs("-n") == {
-        **dict.fromkeys(("extract", "statistics", "ablate"), 30),
-        **{"controls": 5, "calibrate_paper": 1, "score": 35, "report": 1},
+        **dict.fromkeys(("extract", "statistics", "ablate"), 6 * sets),
+        **{"controls": sets, "calibrate_paper": 1, "score": 7 * sets, "report": 1},
     }

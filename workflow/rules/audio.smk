@@ -1,22 +1,24 @@
 rule download:
     """Fetch, verify and unpack the configured corpora. Runs only when it is named."""
     log:
-        results.log("download"),
+        launch.log("download"),
     conda:
         "../../envs/analysis.yaml"
     localrule: True
     params:
         step=launch.command("download"),
     shell:
-        "{params.step} {threads} 2>&1 | tee {log:q}"
+        "{params.step} {threads}" + LOGGED
 
 
 rule render:
     """Splice edits into one shard of genuine audio, or pass it through a channel."""
+    input:
+        launch.inputs("render", "{dataset}", "{shard}"),
     output:
-        results.rendered_file("{dataset}", "{shard}"),
+        launch.outputs("render", "{dataset}", "{shard}"),
     log:
-        results.log("render", "{dataset}", "{shard}"),
+        launch.log("render", "{dataset}", "{shard}"),
     conda:
         "../../envs/analysis.yaml"
     resources:
@@ -25,4 +27,4 @@ rule render:
     params:
         step=launch.command("render"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.shard} 2>&1 | tee {log:q}"
+        "{params.step} {threads} {wildcards.dataset:q} {wildcards.shard}" + LOGGED

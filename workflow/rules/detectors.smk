@@ -4,12 +4,11 @@ for method in settings.entries().values():
         name:
             f"calibrate_{method.name}"
         input:
-            lambda _, method=method: launch.fit_inputs(method),
+            launch.inputs("calibrate", method.name),
         output:
-            [results.detector_file(n) for n in sorted({method.name, *method.detectors(settings.encoders)})],
-            [results.variants_file()] if method.has_ablations else [],
+            launch.outputs("calibrate", method.name),
         log:
-            results.log(f"calibrate_{method.name}"),
+            launch.log("calibrate", method.name),
         conda:
             "../../envs/analysis.yaml"
         threads: method.threads
@@ -20,7 +19,7 @@ for method in settings.entries().values():
             step=launch.command("calibrate"),
             method=method.name,
         shell:
-            "{params.step} {threads} {params.method:q} 2>&1 | tee {log:q}"
+            "{params.step} {threads} {params.method:q}" + LOGGED
 
 
 rule calibrate:
@@ -31,13 +30,11 @@ rule calibrate:
 
 rule score:
     input:
-        lambda w: launch.key("score", w.dataset, w.detector),
-        lambda w: launch.stores([w.dataset], launch.detector_encoders(w.detector)),
-        results.detector_file("{detector}"),
+        launch.inputs("score", "{dataset}", "{detector}"),
     output:
-        [results.scores_file("{dataset}", "{detector}", kind) for kind in SCORE_FILES],
+        launch.outputs("score", "{dataset}", "{detector}"),
     log:
-        results.log("score", "{dataset}", "{detector}"),
+        launch.log("score", "{dataset}", "{detector}"),
     conda:
         "../../envs/analysis.yaml"
     resources:
@@ -46,19 +43,16 @@ rule score:
     params:
         step=launch.command("score"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.detector:q} 2>&1 | tee {log:q}"
+        "{params.step} {threads} {wildcards.dataset:q} {wildcards.detector:q}" + LOGGED
 
 
 rule ablate:
     input:
-        lambda w: launch.key("ablate", w.dataset),
-        lambda w: launch.audio(w.dataset),
-        results.statistics_file("{dataset}", "{encoder}"),
-        results.variants_file(),
+        launch.inputs("ablate", "{dataset}", "{encoder}"),
     output:
-        results.ablation_file("{dataset}", "{encoder}"),
+        launch.outputs("ablate", "{dataset}", "{encoder}"),
     log:
-        results.log("ablate", "{dataset}", "{encoder}"),
+        launch.log("ablate", "{dataset}", "{encoder}"),
     conda:
         "../../envs/analysis.yaml"
     resources:
@@ -67,4 +61,4 @@ rule ablate:
     params:
         step=launch.command("ablate"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q} 2>&1 | tee {log:q}"
+        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}" + LOGGED

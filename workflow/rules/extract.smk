@@ -1,11 +1,11 @@
 rule extract:
-    """Encode one shard. Its name holds digests of its audio and settings, so it is never stale."""
+    """Encode one shard. A store's name holds digests of its audio and settings, so it is never stale."""
     input:
-        lambda w: launch.audio(w.dataset, w.shard),
+        launch.inputs("extract", "{dataset}", "{encoder}", "{shard}", "{recipe}"),
     output:
-        results.marker("{dataset}", "{encoder}", "{shard}", "{recipe}"),
+        launch.outputs("extract", "{dataset}", "{encoder}", "{shard}", "{recipe}"),
     log:
-        results.log("extract", "{dataset}", "{encoder}", "{shard}-{recipe}"),
+        launch.log("extract", "{dataset}", "{encoder}", "{shard}", "{recipe}"),
     conda:
         "../../envs/extract.yaml"
     # Small shards run side by side, as loading a model keeps only one core busy.
@@ -17,19 +17,17 @@ rule extract:
         step=launch.command("extract"),
     shell:
         "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}"
-        " {wildcards.shard} {wildcards.recipe} 2>&1 | tee {log:q}"
+        " {wildcards.shard} {wildcards.recipe}" + LOGGED
 
 
 rule prune:
     """Delete the stores that the config has outgrown. Runs only when it is named."""
-    input:
-        lambda _: launch.key("report"),
     log:
-        results.log("prune"),
+        launch.log("prune"),
     conda:
         "../../envs/analysis.yaml"
     localrule: True
     params:
         step=launch.command("prune"),
     shell:
-        "{params.step} {threads} 2>&1 | tee {log:q}"
+        "{params.step} {threads}" + LOGGED

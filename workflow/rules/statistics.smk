@@ -1,11 +1,10 @@
 rule statistics:
     input:
-        lambda w: launch.key("statistics", w.dataset, w.encoder),
-        lambda w: launch.stores([w.dataset], [w.encoder]),
+        launch.inputs("statistics", "{dataset}", "{encoder}"),
     output:
-        results.statistics_file("{dataset}", "{encoder}"),
+        launch.outputs("statistics", "{dataset}", "{encoder}"),
     log:
-        results.log("statistics", "{dataset}", "{encoder}"),
+        launch.log("statistics", "{dataset}", "{encoder}"),
     conda:
         "../../envs/analysis.yaml"
     threads: lambda w: min(1 + int(launch.minutes(w.dataset) / 1200), 4)
@@ -15,17 +14,16 @@ rule statistics:
     params:
         step=launch.command("statistics"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q} 2>&1 | tee {log:q}"
+        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}" + LOGGED
 
 
 rule controls:
     input:
-        lambda w: launch.key("controls", w.dataset),
-        lambda w: launch.audio(w.dataset),
+        launch.inputs("controls", "{dataset}"),
     output:
-        results.controls_file("{dataset}"),
+        launch.outputs("controls", "{dataset}"),
     log:
-        results.log("controls", "{dataset}"),
+        launch.log("controls", "{dataset}"),
     conda:
         "../../envs/analysis.yaml"
     resources:
@@ -34,4 +32,4 @@ rule controls:
     params:
         step=launch.command("controls"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} 2>&1 | tee {log:q}"
+        "{params.step} {threads} {wildcards.dataset:q}" + LOGGED

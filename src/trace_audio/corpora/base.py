@@ -15,6 +15,10 @@ Spans = tuple[tuple[float, float], ...]
 FORMATS: list[type["Corpus"]] = []
 
 
+class AbsentError(InputError):
+    """A corpus is not there, as against being there with a fault."""
+
+
 class Entry(NamedTuple):
     id: str
     path: str
@@ -36,6 +40,7 @@ class Corpus(Settings):
     """A dataset's entry in the config."""
 
     channel: Channel | None = None
+    optional: bool = False  # a run leaves it out if it is not there
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -80,7 +85,7 @@ def first_folder(*candidates: Path) -> Path:
     for folder in candidates:
         if folder.is_dir():
             return folder
-    raise InputError(f"there is no folder {candidates[-1]}")
+    raise AbsentError(f"there is no folder {candidates[-1]}")
 
 
 def tidy_spans(spans: Iterable[tuple[float, float]]) -> Spans:

@@ -2,12 +2,26 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import xxhash
+
+Watcher = Callable[[Path, Path], None]
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda temporary, path: None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """In the block, `watcher(temporary, path)` sees each finished file before it takes its name."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 @contextmanager
@@ -17,6 +31,7 @@ def atomic(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{os.getpid()}.{path.name[-100:]}")
     try:
         yield temporary
+        _watcher.get()(temporary, path)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Start the workflow from an installed package."""
 
 import json
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from trace_audio.errors import InputError
+from trace_audio.files import write_text
+from trace_audio.files.outputs import check_outputs
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. An editable install leaves it in the checkout.
@@ -21,7 +22,8 @@ def snakemake_command(arguments: Sequence[str]) -> list[str]:
         str(WORKFLOW / "profiles" / "slurm") if (before, word) == ("--profile", "slurm") else word
         for before, word in zip(["", *arguments], arguments, strict=False)
     ]
-    return [sys.executable, "-m", "snakemake", *words, "--snakefile", str(WORKFLOW / "Snakefile")]
+    snakefile = f"--snakefile={WORKFLOW / 'Snakefile'}"
+    return [sys.executable, "-m", "trace_audio.pipeline", snakefile, *words]
 
 
 def calibrate(
@@ -32,11 +34,20 @@ def calibrate(
     settings: Mapping[str, object],
 ) -> None:
     """Fit a detector on a folder of genuine speech, through the workflow."""
+    from trace_audio.config import parse_config
     from trace_audio.results import Results
 
     if output.exists() and output.suffix != ".json":
         raise InputError(f"the detector would replace {output}: give it a name ending in .json")
-    output.parent.mkdir(parents=True, exist_ok=True)
+    read = [file for model in models for file in Path(model).glob("*")]
+    recordings = [f for f in folder.rglob("*") if f.suffix != ".json"] if output.exists() else []
+    # The detector itself may be asked for, but no file that the workflow keeps its books in.
+    kept = (
+        [file for name in ("plan", "models") for file in results.glob(f"{name}/*")]
+        if results
+        else []
+    )
+    check_outputs([output], [*read, *kept, *recordings])
     models = [str(Path(model).resolve()) if Path(model).is_dir() else model for model in models]
     with TemporaryDirectory(prefix="trace-audio-") as name:
         scratch = Path(name).absolute()
@@ -50,10 +61,14 @@ def calibrate(
             "reference": "own",
             **settings,
         }
+        parse_config(config, "the command")
+        made = Results(results)
+        if made.plan_file.exists() and b'"own": {' not in made.plan_file.read_bytes():
+            raise InputError(f"{results} holds a config's results: give --results another folder")
         file = scratch / "config.yaml"
         file.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
         options = ["--cores", "all", "--quiet", "rules", "host", "--configfile", str(file)]
         if subprocess.run(snakemake_command(["calibrate", *options]), cwd=scratch).returncode:
-            raise InputError("calibration failed, for the reason above")
-        made = Results(results)
-        shutil.copyfile(made.detector_file(next(iter(made.config.entries()))), output)
+            raise SystemExit(1)  # it has said why
+        detector = made.detector_file(next(iter(made.config.entries())))
+        write_text(output.resolve(), detector.read_text(encoding="utf-8"))

@@ -32,7 +32,7 @@ def render(results: Results, tables: Mapping[str, pd.DataFrame], provenance: Any
     return fill(
         "report.html",
         config=config,
-        overlap=results.plan.overlap,
+        plan=results.plan,
         tables={name: cells(table) for name, table in tables.items()},
         datasets=datasets,
         encoders={encoder: plots.encoder_figure(rows) for encoder, rows in by_encoder},

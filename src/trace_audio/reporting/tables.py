@@ -101,6 +101,12 @@ def _annotated(results: Results, rows: list[Row]) -> Iterator[Row]:
             row["role"] != "test" and f"{row['role']} set: not held out",
             row["n_skipped"] and f"{row['n_skipped']} files skipped",
             row["n_overlap"] and f"{row['n_overlap']} files of the set are also calibrated on",
+            *(
+                caution.text
+                for caution in results.plan.cautions
+                if caution.dataset in (None, row["dataset"])
+                and caution.fitted in methods[row["method"]].datasets
+            ),
         ]
         yield row | {"note": "; ".join(filter(None, notes))}
 

@@ -1,56 +1,27 @@
 """What must hold of the data before a run is worth starting."""
 
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from trace_audio.config import Config
-from trace_audio.corpora.folder import Folder, Splice
-from trace_audio.errors import InputError, listing
-from trace_audio.files import write_text
+from trace_audio.errors import InputError
+from trace_audio.files.text import is_label, parse_label
 from trace_audio.pipeline.planning.manifests import usable
-from trace_audio.results import Results
+from trace_audio.results import Caution
 
 MIN_PER_CLASS = 10
 Tables = Mapping[str, pd.DataFrame]
 
 
-def bad_audio(tables: Tables, results: Results) -> str | None:
-    """One message for every unusable file of every dataset."""
-    problems = [
+def bad_audio(tables: Tables) -> list[str]:
+    """A line for every unusable file of every dataset."""
+    return [
         f"{name}: {path}: {problem}"
         for name, rows in tables.items()
         for path, problem in rows.loc[rows["problem"] != "", ["path", "problem"]].to_numpy()
     ]
-    full = results.root / "bad_audio.txt"
-    if not problems:
-        full.unlink(missing_ok=True)
-        return None
-    write_text(full, "\n".join(problems) + "\n")
-    rest = f" (all are in {full})" if len(problems) > 50 else ""
-    return f"{len(problems):,} files cannot be used{rest}:{listing(problems, 50)}"
-
-
-def check_places(config: Config, results: Results, demo: bool) -> None:
-    if (
-        demo
-        and results.plan_file.exists()
-        and not json.loads(results.plan_file.read_bytes()).get("demo")
-    ):
-        raise InputError(
-            f"{results.root} holds another config's results, which the demo would replace. Pass "
-            "that config with --configfile, or send the demo elsewhere with --config results=demo."
-        )
-    for name, corpus in config.datasets.items():
-        if isinstance(corpus, Folder | Splice) and results.root.resolve().is_relative_to(
-            corpus.root.resolve()
-        ):
-            raise InputError(
-                f"{results.root} lies inside the folder of dataset {name}, so the audio that the "
-                "workflow makes would be read back as part of it. Put the results elsewhere."
-            )
 
 
 def check_plain_names(config: Config) -> None:
@@ -102,3 +73,30 @@ def overlap(config: Config, manifests: Tables) -> dict[str, list[str]]:
         pairs = zip(rows["id"].tolist(), rows["sound"].tolist(), strict=True)
         found[name] = [clip for clip, sound in pairs if sound in seen]
     return {name: ids for name, ids in found.items() if ids}
+
+
+def cautions(config: Config, tables: Tables) -> Iterator[Caution]:
+    """From the corpora as they were read, where an edit's host is not yet labelled as a fake."""
+    methods = config.entries().values()
+    speakers = {name: set(usable(tables[name])["speaker"]) - {""} for name in config.datasets}
+    for fitted in dict.fromkeys(name for method in methods for name in method.datasets):
+        for name in config.datasets:
+            if config.role(name) == "test" and (both := speakers[name] & speakers[fitted]):
+                text = f"{len(both)} of {len(speakers[name])} speakers of {name} are also in "
+                yield Caution(
+                    name, fitted, f"{text}{config.role(fitted)} set {fitted}", sorted(both)
+                )
+    fakes = {s for rows in map(usable, tables.values()) for s in rows["sound"][rows["spoof"]]}
+    for name in dict.fromkeys(filter(None, (method.reference for method in methods))):
+        rows = usable(tables[name])
+        filed = rows["id"].map(lambda clip: any(map(_says_fake, clip.split("/")[:-1])))
+        for suspects, why in (
+            (rows["sound"].isin(fakes), "have the same audio as known fakes"),
+            (filed, "lie in a folder that is named for fakes"),
+        ):
+            if ids := rows["id"][suspects].tolist():
+                yield Caution(None, name, f"{len(ids)} files of the reference {name} {why}", ids)
+
+
+def _says_fake(folder: str) -> bool:
+    return any(is_label(word) and parse_label(word) for word in (folder, folder.rstrip("sS")))

@@ -1,23 +1,31 @@
 """What the Snakefile asks for: the config, the plan, and each rule's inputs."""
 
+import json
 import os
 import shlex
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import ancient
+
 from trace_audio.config import load_config
-from trace_audio.errors import one_message
+from trace_audio.errors import InputError, one_message
 from trace_audio.files import write_text
 from trace_audio.methods.base import Method
-from trace_audio.pipeline.planning import checks, locks, models, resources
-from trace_audio.pipeline.planning.plan import make_plan
+from trace_audio.pipeline.ledger import Ledger
+from trace_audio.pipeline.planning import checks, jobs, locks, models, resources
+from trace_audio.pipeline.planning.jobs import Job
+from trace_audio.pipeline.planning.plan import Draft, commit, make_plan
+from trace_audio.pipeline.unrecorded import LOG_TITLE
 from trace_audio.results import Plan, Results
 from trace_audio.settings import PACKAGE
 
+LOGGED = f" 2>&1 | (echo '{LOG_TITLE}' > {{log:q}}; tee -a {{log:q}})"  # ends each rule's command
+# Snakemake reads only UTF-8, so `trace-audio run` names the config files under this key instead.
+CONFIG_FILES = "trace_audio_configfiles"
 Resource = Callable[[Any, int], int]  # of a job's wildcards and attempt
 
 
@@ -28,26 +36,56 @@ class Launch:
         self.workflow = workflow
         # A user's config replaces the demo's. Merging would leak the demo's datasets into it.
         demo = Path(str(workflow.basedir)) / "config.yaml"
-        files = workflow.overwrite_configfiles or [demo]
+        files, overrides = workflow.overwrite_configfiles, dict(workflow.config_settings.config)
+        if packed := overrides.pop(CONFIG_FILES, None):
+            files = [Path(name) for name in json.loads(bytes.fromhex(packed[1:]))]
+        files = files or [demo]
         self._demo = [path.resolve() for path in files] == [demo.resolve()]
         with one_message():
-            self.config = load_config(files, workflow.config_settings.config)
+            self.config = load_config(files, overrides)
         self.results = Results(self.config.results)
         self.detectors = self.config.detectors()
-        self._claimed = False
+        required = {name: c for name, c in self.config.datasets.items() if not c.optional}
+        self._certain = self.config.model_copy(update={"datasets": required})
+        self._claimed, self._stale = False, set[Job]()
 
     @cached_property
     def plan(self) -> Plan:
-        if not self.workflow.is_main_process:  # a cluster job, which must not plan again
-            return self.results.plan
+        # A cluster job must not plan again.
+        return self._draft.results.plan if self.workflow.is_main_process else self.results.plan
+
+    @cached_property
+    def _draft(self) -> Draft:
+        workflow, threads = self.workflow, min(os.cpu_count() or 1, 8)
         with one_message():
-            if self.workflow.non_local_exec and not self.workflow.dryrun:
-                checks.check_plain_names(self.config)
-            self._claim()
-            threads = min(os.cpu_count() or 1, 8)
-            return make_plan(
-                self.config, threads=threads, dry_run=self.workflow.dryrun, demo=self._demo
+            if workflow.touch or getattr(workflow.execution_settings, "no_hooks", False):
+                raise InputError("--touch and --no-hooks would pass old results off as current")
+            if not workflow.dryrun:
+                if workflow.non_local_exec:
+                    checks.check_plain_names(self.config)
+                self._claim()
+            draft = make_plan(
+                self.config, threads=threads, dry_run=workflow.dryrun, demo=self._demo
             )
+            rules = {rule.name for rule in workflow.dag.forcerules}
+
+            def forced(job: Job) -> bool:
+                return jobs.rule(job) in rules or bool(
+                    workflow.dag.forcefiles & {*self.outputs(*job)}
+                )
+
+            self._stale = set(jobs.stale(draft.results, draft.ledger, forced))
+            for job in self._stale:
+                workflow.dag.forcefiles.update(self.outputs(*job))
+            if not workflow.dryrun:
+                draft.ledger.save_digests()
+        return draft
+
+    @cached_property
+    def _graph(self) -> dict[Job, list[Job]]:
+        """Under the job ("all",), those that the default target asks for."""
+        graph = jobs.graph(self.plan)
+        return graph | {("all",): list(graph)}
 
     def _claim(self) -> None:
         if not self._claimed:
@@ -56,13 +94,55 @@ class Launch:
 
     def start(self) -> None:
         """Called once, just before the first job."""
-        rules = {job.rule.name for job in self.workflow.dag.needrun_jobs()}
+        running = list(self.workflow.dag.needrun_jobs())
+        rules, ledger = {job.rule.name for job in running}, Ledger(self.results)
         with one_message():
             self._claim()
+            ledger.check(self.results.log(rule) for rule in rules & {"download", "prune"})
             if "download" in rules:
-                write_text(self.results.download_file, self.config.model_dump_json())
+                with ledger.recording():
+                    write_text(self.results.download_file, self.config.model_dump_json())
+            if "prune" in rules:
+                text = self.plan.model_dump_json()
+                with ledger.recording():
+                    write_text(self.results.prune_file, text)
             if rules - {"download", "prune"}:
-                models.prepare(self.results)
+                models.prepare(self._draft.results, self._draft.folders)
+                commit(self._draft)
+                # Snakemake fails a job whose input is dated later than its output.
+                now = self.results.plan_file.stat().st_mtime
+                for path in {Path(file) for job in running for file in job.input}:
+                    if path.exists() and path.stat().st_mtime > now:
+                        path.touch()
+
+    def finish(self) -> None:
+        """Called after the last job, if none has failed."""
+        if any(job.rule.name == "report" for job in self.workflow.dag.finished_jobs):
+            tables = self.results.root / "tables"
+            print(f"The report is {self.results.report}, and the tables are in {tables}")
+            if self.plan.left_out:
+                print(f"They leave out what is not there: {', '.join(self.plan.left_out)}")
+
+    def inputs(self, *job: str) -> Callable[[Any], list[str]]:
+        """`job` may hold wildcards. A current job's are ancient, so no file's time reruns it."""
+
+        def files(wildcards: Any) -> list[str]:
+            asked = tuple(part.format_map(dict(wildcards.items())) for part in job)
+            if asked not in self._graph:
+                raise SystemExit(
+                    f"Error: the config has no {job[0]} job for {', '.join(asked[1:])}"
+                )
+            found = [file for need in self._graph[asked] for file in self.outputs(*need)]
+            return found if asked in self._stale or job == ("all",) else ancient(found)
+
+        return files
+
+    def outputs(self, *job: str) -> list[str]:
+        """Those known before planning: an optional dataset's labels may never be written."""
+        return [str(file) for file in jobs.outputs(self._certain, self.results, job)]
+
+    def log(self, *job: str) -> str:
+        return str(jobs.log(self.results, job))
 
     def command(self, step: str) -> str:
         """The start of a rule's shell command: the threads and the wildcards follow."""
@@ -91,34 +171,3 @@ class Launch:
         method = self.detectors.get(wildcards.get("detector"))
         cost = method.score_cost if method else resources.COSTS[job]
         return amount(cost, self.minutes(wildcards.dataset, wildcards.get("shard")), attempt)
-
-    def audio(self, dataset: str, shard: str | None = None) -> list[Path]:
-        """What must be rendered before a dataset's audio, or one shard's, can be read."""
-        shards = [shard] if shard else list(self.plan.shards[dataset])
-        rendered = dataset in self.plan.rendered
-        return [self.results.rendered_file(dataset, name) for name in shards if rendered]
-
-    def stores(self, datasets: Collection[str], encoders: Iterable[str]) -> list[Path]:
-        """With the rendered audio, whose index is part of a dataset's manifest."""
-        return [file for dataset in datasets for file in self.audio(dataset)] + [
-            self.results.marker(dataset, encoder, shard, self.plan.recipes[encoder])
-            for dataset, encoder in product(datasets, encoders)
-            for shard in self.plan.shards[dataset]
-        ]
-
-    def detector_encoders(self, detector: str) -> list[str]:
-        return self.detectors[detector].detectors(self.config.encoders)[detector]
-
-    def fit_inputs(self, method: Method) -> list[Path]:
-        encoders = self.config.encoders
-        tables = product(method.calibrate_on if method.reads_statistics else (), encoders)
-        return [
-            self.key("calibrate", method.name),
-            *self.stores([*method.datasets, *method.rendered], encoders),
-            *(self.results.statistics_file(*names) for names in tables),
-        ]
-
-    def key(self, step: str, *names: str) -> Path:
-        """Planning writes the key files, so no rule may look for one before it."""
-        assert self.plan
-        return self.results.key(step, *names)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from trace_audio.augment.splice import SHORTEST_CLIP
 from trace_audio.config import Config
-from trace_audio.corpora.base import Corpus, Entry
+from trace_audio.corpora.base import AbsentError, Corpus, Entry
 from trace_audio.corpora.folder import Folder, Splice
 from trace_audio.errors import InputError
 from trace_audio.files import atomic
@@ -31,19 +31,33 @@ SCHEMA = pa.schema(
 )
 
 
-def read_all(config: Config, cache: Path, threads: int) -> dict[str, pd.DataFrame]:
-    """Each dataset's files, checked; and under `<name>~inserts`, the donors that it needs."""
+def read_all(
+    config: Config, cache: Path, threads: int
+) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
+    """Each dataset's files, checked; and under `<name>~inserts`, the donors that it needs.
+
+    Then the optional datasets that are not there, each with what is missing.
+    """
     corpora: dict[str, Corpus] = dict(config.datasets)
     for name, dataset in config.datasets.items():
         if isinstance(dataset, Splice) and dataset.donors == "inserts":
             corpora[f"{name}~inserts"] = INSERTS.model_copy(update={"root": dataset.inserts})
     if any(method.copies for method in config.entries().values()):
         corpora["~inserts"] = INSERTS
-    tables, problems = {}, []
+    tables, problems, absent = {}, [], {}
     for name, corpus in corpora.items():
         try:
-            tables[name] = pd.DataFrame(corpus.read(), columns=Entry._fields)
+            entries = corpus.read()
+            if corpus.optional and entries and not any(Path(e.path).exists() for e in entries):
+                raise AbsentError(f"none of its audio is there, such as {entries[0].path}")
+            tables[name] = pd.DataFrame(entries, columns=Entry._fields)
         except InputError as error:
+            missing = isinstance(error, AbsentError) or isinstance(
+                error.__cause__, FileNotFoundError
+            )
+            if corpus.optional and missing:
+                absent[name] = str(error)
+                continue
             hint = "\n  (The target `download` fetches this corpus.)" if corpus.downloads() else ""
             problems.append(f"dataset {name}: {error}{hint}")
     if problems:
@@ -51,7 +65,7 @@ def read_all(config: Config, cache: Path, threads: int) -> dict[str, pd.DataFram
     audio = scan(
         [path for rows in tables.values() for path in rows["path"].tolist()], cache, threads
     )
-    return {name: _join(rows, audio, corpora[name]) for name, rows in tables.items()}
+    return {name: _join(rows, audio, corpora[name]) for name, rows in tables.items()}, absent
 
 
 def _join(rows: pd.DataFrame, audio: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
@@ -75,10 +89,12 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["problem"] == ""]
 
 
-def write(rows: pd.DataFrame, path: Path, shard_minutes: float) -> pd.DataFrame:
-    """Assign shards, and save the rows in an order that the labels have no part in."""
+def in_shards(rows: pd.DataFrame, shard_minutes: float) -> pd.DataFrame:
+    """In an order that the labels have no part in."""
     rows = rows.assign(shard=shards.assign(usable(rows).sort_values("id"), shard_minutes))
-    rows = rows.fillna({"shard": ""}).sort_values(["shard", "id"], ignore_index=True)
+    return rows.fillna({"shard": ""}).sort_values(["shard", "id"], ignore_index=True)
+
+
+def write(rows: pd.DataFrame, path: Path) -> None:
     with atomic(path) as temporary:
         pq.write_table(pa.Table.from_pandas(rows, SCHEMA, preserve_index=False), temporary)
-    return rows

@@ -3,9 +3,12 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from trace_audio.encoders import bytes_per_frame, checkpoints, gpus
+from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError
 from trace_audio.files import digest, write_text
 from trace_audio.methods.base import Method
@@ -16,8 +19,8 @@ from trace_audio.windows import FRAME_SECONDS
 EXTRACTION_VERSION = 1  # raise it when the same audio and settings start to give other stores
 
 
-def recipe(settings: EncoderSettings, results: Results) -> str:
-    """A digest of all that decides an encoder's stores. A folder counts by its contents."""
+def recipe(settings: EncoderSettings, results: Results) -> tuple[str, Checkpoint | None]:
+    """A digest of all that decides an encoder's stores, and the checkpoint if it is a folder's."""
     kept = settings.keep_layers
     kept = kept if isinstance(kept, str) else tuple(sorted(set(kept))) or "none"
 
@@ -28,18 +31,22 @@ def recipe(settings: EncoderSettings, results: Results) -> str:
 
     if not checkpoints.is_hub_name(settings.model):
         checkpoint = checkpoints.fetch(settings.model)
-        write_text(
-            results.model_file(named(checkpoint.weights)), checkpoint.model_dump_json(indent=1)
-        )
-        return named(checkpoint.weights)
+        name = named(checkpoint.weights)
+        if not Path(settings.model).is_absolute():
+            # A copy of a project goes on naming the original's folder, while that has the weights.
+            with suppress(OSError, ValueError, InputError):
+                earlier = Checkpoint.model_validate_json(results.model_file(name).read_bytes())
+                if earlier != checkpoint and checkpoints.locate(earlier):
+                    checkpoint = earlier
+        return name, checkpoint
     # Spelling out the revision that was used by default changes nothing.
     default = results.model_file(named((settings.model, None)))
     pinned = json.loads(default.read_bytes())["revision"] if default.exists() else None
     revision = None if settings.revision in ("main", pinned) else settings.revision
-    return named((settings.model, revision))
+    return named((settings.model, revision)), None
 
 
-def prepare(results: Results) -> None:
+def prepare(results: Results, folders: Mapping[str, Checkpoint]) -> None:
     """Download what is missing, and check the layers asked for and the disk needed."""
     plan, needed, problems = results.plan, 0.0, []
     for name, settings in plan.config.encoders.items():
@@ -51,8 +58,10 @@ def prepare(results: Results) -> None:
             if not results.store(dataset, name, shard, plan.recipes[name]).exists()
         )
         try:
-            if not file.exists():
-                checkpoint = checkpoints.fetch(settings.model, settings.revision)
+            if name in folders or not file.exists():
+                checkpoint = folders.get(name) or checkpoints.fetch(
+                    settings.model, settings.revision
+                )
                 write_text(file, checkpoint.model_dump_json(indent=1))
             checkpoint = results.checkpoint(name)
             _check_layers(settings, checkpoint, plan.config.entries().values())
@@ -72,7 +81,7 @@ def prepare(results: Results) -> None:
 
 
 def _check_layers(
-    settings: EncoderSettings, checkpoint: checkpoints.Checkpoint, methods: Iterable[Method]
+    settings: EncoderSettings, checkpoint: Checkpoint, methods: Iterable[Method]
 ) -> None:
     kept = settings.kept(checkpoint.depth)
     for key, layers in (("keep_layers", kept), ("report_layers", settings.report_layers)):

@@ -1,25 +1,53 @@
-"""From a config to a plan on disk."""
+"""From a config to a plan, which changes no result until it is committed."""
 
+import shutil
 import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from trace_audio import statistics
 from trace_audio.config import Config
+from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError, listing
 from trace_audio.files import write_text
-from trace_audio.pipeline.planning import checks, keys, manifests, models, rendered, shards
+from trace_audio.files.outputs import identity
+from trace_audio.pipeline import fingerprints, unrecorded
+from trace_audio.pipeline.ledger import Ledger
+from trace_audio.pipeline.planning import checks, keys, manifests, models, places, rendered, shards
 from trace_audio.results import Plan, Results
-from trace_audio.store import DamagedStoreError, Store
+
+SHOWN = 50  # files that a message lists
 
 
-def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False) -> Plan:
+@dataclass(frozen=True)
+class Draft:
+    results: Results  # under the new plan
+    ledger: Ledger
+    manifests: checks.Tables
+    folders: dict[str, Checkpoint]  # of the encoders that are read from the user's folders
+
+
+def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False) -> Draft:
     """Raise InputError for whatever would stop the run. A dry run only reports faults in audio."""
     results = Results(config.results)
-    checks.check_places(config, results, demo)
+    ledger, cache = Ledger(results), results.plan_file.with_name("scan.parquet")
+    places.check_folders(config, [results.root])
+    ledger.check([results.plan_file, cache])
+    if demo:
+        places.check_demo(results)
     statistics.load_plugins(config.statistics.plugins)
     recipes = {name: models.recipe(encoder, results) for name, encoder in config.encoders.items()}
-    tables = manifests.read_all(config, results.plan_file.with_name("scan.parquet"), threads)
+    folders = {name: checkpoint for name, (_, checkpoint) in recipes.items() if checkpoint}
+    with TemporaryDirectory() as scratch:
+        if dry_run:
+            cache = Path(shutil.copy(cache, scratch)) if cache.exists() else Path(scratch, "scan")
+        tables, left_out = manifests.read_all(config, cache, threads)
+    present = {name: corpus for name, corpus in config.datasets.items() if name not in left_out}
+    config = config.model_copy(update={"datasets": present})
 
-    if problems := checks.bad_audio(tables, results):
+    if problems := _bad_audio(tables, results, ledger, dry_run):
         if config.skip_bad_audio:
             _say(f"{problems}\nThey are skipped, and the tables count them.")
         else:
@@ -37,10 +65,7 @@ def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False
     copies = {name: copy.name for method in methods for name, copy in method.rendered.items()}
     for method in methods:
         datasets |= rendered.reference_copies(method, config, tables)
-    datasets = {
-        name: manifests.write(rows, results.manifest_file(name), config.shard_minutes)
-        for name, rows in datasets.items()
-    }
+    datasets = {n: manifests.in_shards(rows, config.shard_minutes) for n, rows in datasets.items()}
 
     plan = Plan(
         config=config,
@@ -48,43 +73,69 @@ def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False
         shards={name: shards.minutes(rows) for name, rows in datasets.items()},
         rendered=[name for name, rows in datasets.items() if (rows["recipe"] != "").any()],
         copies=copies,
-        recipes=recipes,
+        recipes={name: recipe for name, (recipe, _) in recipes.items()},
         overlap=checks.overlap(config, datasets),
+        cautions=list(checks.cautions(config, tables)),
+        left_out=left_out,
     )
+    plan.keys = keys.job_keys(plan, datasets, folders)
+    for name, cause in left_out.items():
+        _say(f"Leaving out the optional dataset {name}: {cause}")
+    for caution in plan.cautions:
+        _say(f"Warning: {caution.text}:{listing(caution.examples, 5)}")
     for name, ids in plan.overlap.items():
         _say(f"Warning: {len(ids):,} clips of {name} are also calibrated on:{listing(ids, 5)}")
     for name in config.datasets:
         if ids := checks.contradictions(datasets[name])["id"].tolist():
             _say(f"Warning: {name} has the same audio under both labels:{listing(ids, 6)}")
-    _check_rendered(plan, datasets, results)
-    _check_stores(plan, results)
-    write_text(results.plan_file, plan.model_dump_json(indent=1))
-    keys.write_keys(plan, datasets, results)
-    return plan
+    results = results.under(plan)
+    places.check_files(results, ledger, tables, dry_run)
+    return Draft(results, ledger, datasets, folders)
 
 
-def _check_rendered(plan: Plan, datasets: checks.Tables, results: Results) -> None:
-    """Withdraw the index of each rendered shard that has lost a file, so that it is made again."""
+def commit(draft: Draft) -> None:
+    """Make it the folder's plan. What other settings gave goes first, lest it pass as current."""
+    results, ledger, plan = draft.results, draft.ledger, draft.results.plan
     for dataset in plan.rendered:
-        for shard, rows in manifests.usable(datasets[dataset]).groupby("shard"):
-            index = results.rendered_file(dataset, shard)
-            if not set(rows["digest"]) <= {path.stem for path in index.parent.glob("*.flac")}:
-                index.unlink(missing_ok=True)
+        for shard in plan.shards[dataset]:
+            fingerprints.note_first_audio(results, dataset, shard)
+    inputs = {identity(path) for path in places.named_inputs(plan.config) if path.exists()}
+    for path in ledger.outdated(set(plan.keys.values())):
+        if path.is_relative_to(results.root / "audio") or identity(path) in inputs:
+            continue  # audio is left for `prune`, with its stores
+        if ledger.owns(path):
+            _delete(path, results.root)
+        else:
+            _say(f"Warning: {path} is not of this run. It stays, as it is not as a run left it.")
+    for file in unrecorded.key_files(results):
+        _delete(file, results.root)
+    for name, rows in draft.manifests.items():
+        with ledger.recording(plan.keys["report"]):
+            manifests.write(rows, results.manifest_file(name))
+    with ledger.recording():
+        write_text(results.plan_file, plan.model_dump_json(indent=1))
 
 
-def _check_stores(plan: Plan, results: Results) -> None:
-    """Withdraw the marker of each store that is gone or damaged, so that it is made again."""
-    for dataset, names in plan.shards.items():
-        for encoder, recipe in plan.recipes.items():
-            for shard in names:
-                path = results.store(dataset, encoder, shard, recipe)
-                try:
-                    if path.exists():
-                        Store(path, key=path.stem)
-                        continue
-                except DamagedStoreError:
-                    _say(f"{path} is damaged, and will be extracted again.")
-                results.marker(dataset, encoder, shard, recipe).unlink(missing_ok=True)
+def _delete(path: Path, root: Path) -> None:
+    """With the folders that it leaves empty."""
+    path.unlink()
+    with suppress(OSError):
+        for folder in path.relative_to(root).parents[:-2]:
+            (root / folder).rmdir()
+
+
+def _bad_audio(tables: checks.Tables, results: Results, ledger: Ledger, dry_run: bool) -> str:
+    """One message for all unusable files. The full list is saved where that replaces nothing."""
+    problems, file = checks.bad_audio(tables), results.root / "bad_audio.txt"
+    saved = not dry_run and ledger.owns(file)
+    if saved and problems:
+        with ledger.recording():
+            write_text(file, "\n".join(problems) + "\n")
+    elif saved and file.exists() and file.stat().st_size:
+        file.unlink()
+    rest = f" (all are in {file})" if saved and len(problems) > SHOWN else ""
+    lines = listing(problems, SHOWN if saved else len(problems))
+    return f"{len(problems):,} files cannot be used{rest}:{lines}" if problems else ""
 
 
 def _stop(message: str, dry_run: bool) -> None:

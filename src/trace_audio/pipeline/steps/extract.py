@@ -15,7 +15,9 @@ def run(
     config, path = results.config, results.store(dataset, encoder, shard, recipe)
     # A cluster job from a killed run may still be at work on this shard.
     with FileLock(path.with_suffix(".lock")):
-        if not _is_whole(path):
+        if _is_whole(path):
+            print(f"{path} already holds this audio.")
+        else:
             from trace_audio.pipeline.extraction import extract
 
             extract(

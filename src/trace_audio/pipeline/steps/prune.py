@@ -1,19 +1,68 @@
-"""Delete the stores and rendered audio that the configured datasets and encoders have outgrown."""
+"""Delete the stores and rendered audio that the configured datasets and encoders have outgrown.
 
+A file goes only if both its name and its content show it to be the workflow's.
+"""
+
+import json
+import re
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from trace_audio.results import Results
+import pandas as pd
+
+from trace_audio.pipeline.ledger import Ledger
+from trace_audio.results import Plan, Results
+
+_SHARD = "[0-9a-f]{16}"
+_STORE = re.compile(rf"({_SHARD})(-{_SHARD})?-([0-9a-f]{{12}})\.(zarr|partial|done|lock)")
+_STORE_PARTS = ("offsets", "chords", "norms", "units", "zarr.json")
 
 
 def run(results: Results, threads: int) -> None:
-    plan = results.plan
-    for dataset, shards in plan.shards.items():
-        wanted = {results.root / "audio" / dataset: set(shards)}
-        for encoder, recipe in plan.recipes.items():
-            stores = [results.store(dataset, encoder, shard, recipe) for shard in shards]
-            wanted[stores[0].parent] = {store.stem for store in stores}
-        for folder, names in wanted.items():
-            for path in sorted(folder.glob("*")):
-                if path.stem not in names:
-                    print(f"Deleting {path}")
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    results = results.under(Plan.model_validate(json.loads(results.prune_file.read_bytes())))
+    for dataset in results.plan.shards:
+        for path, parts in [*_stores(results, dataset), *_audio(results, dataset)]:
+            print(f"Deleting {path}")
+            for part in parts:
+                shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
+            with suppress(OSError):  # it holds something else
+                path.rmdir()
+
+
+def _stores(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]:
+    shards = results.plan.shards[dataset]
+    for encoder, recipe in results.plan.recipes.items():
+        wanted = {shard: results.store(dataset, encoder, shard, recipe) for shard in shards}
+        for path in sorted(results.marker(dataset, encoder, "", recipe).parent.glob("*")):
+            if not (name := _STORE.fullmatch(path.name)) or path.is_symlink():
+                continue
+            if name[1] in shards and name[3] == recipe:
+                # Until a shard is rendered, any of its stores may prove to be the one.
+                unknown = dataset in results.plan.rendered and not results.has_audio(
+                    dataset, name[1]
+                )
+                if unknown or name[4] == "done" or path.stem == wanted[name[1]].stem:
+                    continue
+            if path.is_file() and not path.stat().st_size:
+                yield path, [path]
+            elif _key(path) == path.stem:
+                yield path, [path / part for part in _STORE_PARTS]
+
+
+def _key(store: Path) -> object:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads((store / "zarr.json").read_bytes())["attributes"]["key"]
+    return None
+
+
+def _audio(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]:
+    for folder in sorted((results.root / "audio" / dataset).glob("*")):
+        index = results.rendered_file(dataset, folder.name)
+        outgrown = (
+            re.fullmatch(_SHARD, folder.name) and folder.name not in results.plan.shards[dataset]
+        )
+        if outgrown and index.is_file() and index.stat().st_size and Ledger(results).owns(index):
+            clips = [folder / f"{clip}.flac" for clip in pd.read_parquet(index)["digest"]]
+            yield folder, [*clips, index]

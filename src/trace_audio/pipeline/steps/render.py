@@ -14,6 +14,7 @@ from trace_audio.augment.channel import degrade
 from trace_audio.augment.recipes import Recipe
 from trace_audio.augment.splice import splice_throughout
 from trace_audio.files import atomic
+from trace_audio.pipeline.fingerprints import store_name
 from trace_audio.results import Results, clips
 from trace_audio.windows import RATE, WINDOW_SAMPLES
 
@@ -41,8 +42,9 @@ def run(results: Results, threads: int, dataset: str, shard: str) -> None:
         made.append(
             {"digest": clip.id, "samples": audio.shape[1], "channels": channels, "spans": spans}
         )
+    store = {"store": store_name(results, dataset, shard, rows["digest"])}
     with atomic(index) as temporary:
-        pq.write_table(pa.Table.from_pylist(made), temporary)
+        pq.write_table(pa.Table.from_pylist([row | store for row in made]), temporary)
 
 
 @lru_cache(maxsize=4)

@@ -21,5 +21,5 @@ def run(results: Results, threads: int) -> None:
         "encoders": {name: results.checkpoint(name).model_dump() for name in config.encoders},
         "config": config.model_dump(mode="json"),
     }
-    write_text(results.root / "provenance.json", json.dumps(provenance, indent=1))
+    write_text(results.provenance_file, json.dumps(provenance, indent=1))
     write_text(results.report, report.render(results, made, provenance))

@@ -45,8 +45,6 @@ def run(results: Results, threads: int, dataset: str, name: str) -> None:
     if config.export_frames:
         clip_frames = zip(ids, samples, frames, strict=True)
         exports.write_frames(path("frames.txt"), compress(clip_frames, known))
-    else:
-        path("frames.txt").unlink(missing_ok=True)
     with atomic(path("parquet")) as temporary:
         table = manifest[["id", "spoof", "speaker", "subset"]].assign(score=scores, flagged=flagged)
         table.join(cues).to_parquet(temporary, index=False)

@@ -1,0 +1,111 @@
+"""The workflow's jobs: what each needs, what it makes, and which must run.
+
+A job is its step and its names, such as ("score", dataset, detector). File times play no part.
+"""
+
+import sys
+from collections.abc import Callable, Iterable
+from itertools import product
+from pathlib import Path
+
+from trace_audio.config import Config
+from trace_audio.pipeline.ledger import Ledger
+from trace_audio.results import SCORE_FILES, Plan, Results
+from trace_audio.store import DamagedStoreError, Store
+
+Job = tuple[str, ...]
+
+
+def graph(plan: Plan) -> dict[Job, list[Job]]:
+    """Each job with those whose outputs it reads, which come before it."""
+    config, jobs = plan.config, dict[Job, list[Job]]()
+
+    def audio(dataset: str, shards: Iterable[str] = ()) -> list[Job]:
+        names = (shards or plan.shards[dataset]) if dataset in plan.rendered else ()
+        return [("render", dataset, shard) for shard in names]
+
+    def stores(datasets: list[str], encoders: Iterable[str]) -> list[Job]:
+        """With the rendered audio, whose index is part of a dataset's manifest."""
+        return [job for dataset in datasets for job in audio(dataset)] + [
+            ("extract", dataset, encoder, shard, plan.recipes[encoder])
+            for dataset, encoder in product(datasets, encoders)
+            for shard in plan.shards[dataset]
+        ]
+
+    for job in stores(list(plan.shards), config.encoders):
+        jobs[job] = audio(job[1], [job[3]]) if job[0] == "extract" else []
+    for dataset, encoder in product(config.datasets, config.encoders):
+        jobs["statistics", dataset, encoder] = stores([dataset], [encoder])
+    for method in config.entries().values():
+        fit = ("calibrate", method.name)
+        tables = product(method.calibrate_on if method.reads_statistics else (), config.encoders)
+        jobs[fit] = stores([*method.datasets, *method.rendered], config.encoders)
+        jobs[fit] += [("statistics", *names) for names in tables]
+        for dataset in config.datasets:
+            for detector, encoders in method.detectors(config.encoders).items():
+                jobs["score", dataset, detector] = [*stores([dataset], encoders), fit]
+            for encoder in config.encoders if method == config.ablated() else ():
+                table = ("statistics", dataset, encoder)
+                jobs["ablate", dataset, encoder] = [*audio(dataset), table, fit]
+    for dataset in config.datasets:
+        jobs["controls", dataset] = audio(dataset)
+    shown = ("calibrate", "score", "ablate", "controls")
+    return jobs | {("report",): [job for job in jobs if job[0] in shown]}
+
+
+def outputs(config: Config, results: Results, job: Job) -> list[Path]:
+    step, *names = job
+    if step == "calibrate":
+        method = config.entries()[names[0]]
+        detectors = sorted({method.name, *method.detectors(config.encoders)})
+        variants = [results.variants_file()] if method == config.ablated() else []
+        return [*map(results.detector_file, detectors), *variants]
+    if step == "score":
+        kinds = [kind for kind in SCORE_FILES if config.export_frames or kind != "frames.txt"]
+        return [results.scores_file(names[0], names[1], kind) for kind in kinds]
+    if step == "report":
+        return results.report_files(config.datasets)
+    single: dict[str, Callable[..., Path]] = {
+        "render": results.rendered_file,
+        "extract": results.marker,
+        "statistics": results.statistics_file,
+        "controls": results.controls_file,
+        "ablate": results.ablation_file,
+    }
+    return [single[step](*names)]
+
+
+def rule(job: Job) -> str:
+    return "_".join(job) if job[0] == "calibrate" else job[0]
+
+
+def log(results: Results, job: Job) -> Path:
+    if job[0] == "extract":
+        return results.log(*job[:3], "-".join(job[3:]))
+    return results.log(rule(job)) if job[0] == "calibrate" else results.log(*job)
+
+
+def stale(
+    results: Results, ledger: Ledger, forced: Callable[[Job], bool] = lambda _: False
+) -> list[Job]:
+    """The jobs whose outputs are not what the plan would give, and all that follow from them."""
+    plan, found = results.plan, dict[Job, None]()
+    for job, needs in graph(plan).items():
+        key, files = plan.keys["/".join(job)], outputs(plan.config, results, job)
+        if job[0] == "extract":  # a store's name says all that it was made from
+            done = _is_whole(results.store(*job[1:])) and files[0].exists()
+        else:
+            done = not any(need in found for need in needs)
+            done = done and all(ledger.is_current(file, key) for file in files)
+            done = done and (job[0] != "render" or results.has_audio(*job[1:]))
+        if not done or forced(job) or any(need in found for need in needs):
+            found[job] = None
+    return list(found)
+
+
+def _is_whole(store: Path) -> bool:
+    try:
+        return store.exists() and bool(Store(store, key=store.stem))
+    except DamagedStoreError:
+        print(f"{store} is damaged, and will be extracted again.", file=sys.stderr)
+        return False

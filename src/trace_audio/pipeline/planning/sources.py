@@ -1,0 +1,111 @@
+"""The files that decide what a module does: all that it imports, and the data that those name."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+from trace_audio.files import digest
+from trace_audio.settings import PACKAGE
+
+
+def source_digest(*modules: Path) -> str:
+    return digest([xxhash.xxh3_128_hexdigest(path.read_bytes()) for path in source_files(*modules)])
+
+
+def source_files(*modules: Path) -> list[Path]:
+    """Libraries are not followed. A file outside the package may import the files beside it."""
+    found: dict[Path, None] = {}
+    waiting = list(modules)
+    while waiting:
+        path = waiting.pop()
+        if path not in found and path.is_file():
+            found[path] = None
+            waiting += _uses(path, path.read_bytes()) if path.suffix == ".py" else []
+    return list(found)
+
+
+@cache
+def _tree(source: bytes) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError):  # the job that imports it will say so
+        return ast.Module([], [])
+
+
+@cache
+def _uses(path: Path, source: bytes) -> list[Path]:
+    found = []
+    for node in _running(_tree(source)):
+        match node:
+            case ast.Import():
+                found += [f for alias in node.names for f in _modules(path, alias.name, 0, "*")]
+            case ast.ImportFrom():
+                for alias in node.names:
+                    found += _modules(path, node.module or "", node.level, alias.name)
+            case ast.Call(func, [ast.Constant(str(name)), *_]) if _named(
+                func, "import_module", "__import__", "resolve_name"
+            ):
+                bare = name.partition(":")[0].lstrip(".")
+                found += _modules(path, bare, len(name) - len(name.lstrip(".")), "*")
+            case ast.Call(func) if _named(func, "iter_modules", "walk_packages"):
+                found += sorted([*path.parent.glob("*.py"), *path.parent.glob("*/__init__.py")])
+            case ast.BinOp(left, ast.Div(), ast.Constant(str(name))) if _named(left, "PACKAGE"):
+                found += _data(PACKAGE / name)
+            case ast.Constant(str(text)) if PACKAGE in path.parents[1:]:
+                found += _data_beside(path.parent).get(text.rpartition("/")[2], [])
+    return found
+
+
+def _running(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk` without the blocks that only a type checker enters."""
+    yield node
+    for child in node.orelse if _is_for_types(node) else ast.iter_child_nodes(node):  # type: ignore[attr-defined]
+        yield from _running(child)
+
+
+def _is_for_types(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and _named(node.test, "TYPE_CHECKING")
+
+
+def _named(node: ast.AST, *names: str) -> bool:
+    return getattr(node, "attr", getattr(node, "id", None)) in names
+
+
+def _modules(importer: Path, module: str, level: int, name: str) -> Iterator[Path]:
+    """The files that `from module import name` may run, the packages on the way among them."""
+    parts = [*filter(None, module.split("."))]
+    if level:
+        roots, parts = [importer.parents[level - 1]], ["", *parts]
+    elif parts[0] == PACKAGE.name:
+        roots, parts = [PACKAGE], ["", *parts[1:]]
+    else:
+        roots = [] if importer.is_relative_to(PACKAGE) else [importer.parent, Path.cwd()]
+    for place in roots:
+        for part in [*parts, name]:
+            place /= part
+            yield place / "__init__.py"
+            yield from [place.with_name(f"{part}.py")] if part else []
+        # A package that imports a name on first use shows type checkers where it comes from.
+        package = place.with_name("__init__.py")
+        blocks = filter(
+            _is_for_types, _tree(package.read_bytes() if package.is_file() else b"").body
+        )
+        for node in (node for block in blocks for node in ast.walk(block)):
+            if isinstance(node, ast.ImportFrom) and name in ("*", *(a.name for a in node.names)):
+                yield from _modules(package, node.module or "", node.level, "_")
+
+
+@cache
+def _data_beside(folder: Path) -> dict[str, list[Path]]:
+    """By name. One file of a folder of data stands for all, as templates include each other."""
+    entries = {entry: _data(entry) for entry in sorted(folder.iterdir())}
+    return {path.name: files for entry, files in entries.items() for path in (entry, *files)}
+
+
+def _data(entry: Path) -> list[Path]:
+    if entry.suffix == ".py" or entry.name == "__pycache__" or (entry / "__init__.py").exists():
+        return []
+    return sorted(entry.rglob("[!.]*")) if entry.is_dir() else [entry]
