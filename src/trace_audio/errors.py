@@ -24,6 +24,8 @@ def one_message() -> Iterator[None]:
         yield
     except InputError as error:
         raise SystemExit(f"Error: {error}") from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         advice = " Free some space and run the same command again." if full else ""

@@ -89,6 +89,7 @@ def refusal(done):
             "--config has a mistake:\n  bootstrap",
         ),
         ("-c1 --config bootstrap", "KEY=VALUE"),
+        ("-c1 --profile none.d", "Error: profile directory given (none.d)"),
         ("--cores many", "number of cores"),
         ("-c1 --colour", "unrecognized arguments: --colour"),
     ],

@@ -1,7 +1,10 @@
 """What each kind of change redoes. `project` has been moved, so each test covers that too."""
 
+import json
 import os
 import shutil
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -11,6 +14,7 @@ import soundfile
 from project import ODD, REPO, SPEECH
 
 from trace_audio import InputError
+from trace_audio.pipeline.planning.launch import CONFIG_FILES
 from trace_audio.results import Results
 
 
@@ -231,3 +235,14 @@ def test_only_other_audio_gives_a_rendered_shard_another_store(project, checkout
     project.run(*flags, **options)
     assert len(project.stores().items() - before.items()) == 1
     assert not pd.read_parquet(project.folder / flags[0]).equals(table)
+
+
+def test_a_cluster_job_follows_the_saved_plan_and_is_recorded(project):
+    file = project.results / "controls/dev.parquet"
+    file.unlink()
+    packed = json.dumps([str(project.folder / "config.yaml")]).encode().hex()
+    words = ["--mode", "remote", "--target-jobs", "controls:dataset=dev", "--no-hooks", "--force"]
+    words += ["--allowed-rules", "controls", "-c1", "--config", f"{CONFIG_FILES}=x{packed}"]
+    command = [sys.executable, "-m", "snakemake", "--snakefile", REPO / "Snakefile", *words]
+    subprocess.run(command, cwd=project.folder, check=True)
+    assert not project.plan()

@@ -35,7 +35,8 @@ def test_every_form_of_import(tmp_path, code, found):
 
 def test_relative_imports_and_a_plugins_neighbours(tmp_path):
     files = {
-        "plugin.py": "import mine.a, numpy",
+        "plugin.py": "import mine.a, numpy; w = numpy.loadtxt('mine/weights.txt')",
+        "mine/weights.txt": "1",
         "mine/__init__.py": "",
         "mine/a.py": "from . import b",
         "mine/b.py": "from .deep.c import f",

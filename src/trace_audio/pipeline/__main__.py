@@ -24,34 +24,40 @@ class Errors(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self.jobs: dict[str, str] = {}  # log file -> rule
+        self.jobs: dict[int, str] = {}  # why each failed
         self.others: list[str] = []
 
     def filter(self, record: logging.LogRecord) -> bool:
+        event, told = getattr(record, "event", None), vars(record)
+        if event == "job_finished":  # perhaps at a second try
+            self.jobs.pop(told["job_id"], None)
         if record.levelno < logging.ERROR:
             return True
-        if getattr(record, "event", None) == "job_error":
-            self.jobs[vars(record)["log"][0]] = vars(record)["rule_name"]
+        if event == "job_error":
+            if told["jobid"] not in self.jobs:
+                print(f"A job of {told['rule_name']} has failed.", file=sys.stderr)
+                failure = _failure(told["rule_name"], Path(told["log"][0]), told["rule_msg"])
+                self.jobs[told["jobid"]] = failure
         elif (
             hasattr(record, "exception") and "CalledProcessError in file" not in record.getMessage()
         ):
             self.others.append(record.getMessage())
         else:
-            return not (self.jobs or hasattr(record, "event"))
+            return not (self.jobs or event)
         return False
 
     def message(self) -> str:
-        failed = [_failure(rule, Path(log)) for log, rule in self.jobs.items()]
         others = [_plain(text) for text in self.others if "At least one job did not" not in text]
-        return "\n".join(filter(None, failed + others)) or "the run was stopped"
+        return "\n".join(filter(None, [*self.jobs.values(), *others])) or "the run was stopped"
 
 
-def _failure(rule: str, log: Path) -> str:
+def _failure(rule: str, log: Path, scheduler_says: str | None) -> str:
     text = ""
     with suppress(OSError):
         text = log.read_text(errors="replace")
     causes = re.findall(r"^(?:Error: (.*)|([\w.]*Error\b.*))", text, re.MULTILINE)
-    cause = "".join(causes[-1]) if causes else "it gave no cause, as when memory or disk runs out"
+    cause = "".join(causes[-1]) if causes else scheduler_says
+    cause = cause or "it gave no cause, as when memory or disk runs out"
     return f"a job of {rule} failed: {cause}\n  Its log is {log}"
 
 
@@ -75,7 +81,7 @@ def _parse(words: list[str]) -> tuple[ArgumentParser, Namespace]:
     except SystemExit as stop:
         if not stop.code:
             raise
-        raise InputError(said.getvalue().rpartition(": error: ")[2].strip()) from None
+        raise InputError(re.split(r"\b[Ee]rror: ", said.getvalue())[-1].strip()) from None
 
 
 def _hide_config_files(args: Namespace) -> None:

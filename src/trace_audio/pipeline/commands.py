@@ -63,7 +63,8 @@ def calibrate(
         }
         parse_config(config, "the command")
         made = Results(results)
-        if made.plan_file.exists() and b'"own": {' not in made.plan_file.read_bytes():
+        earlier = made.plan_file.read_bytes() if made.plan_file.exists() else None
+        if earlier and not (b'"reference": "own"' in earlier and b'"encoder1"' in earlier):
             raise InputError(f"{results} holds a config's results: give --results another folder")
         file = scratch / "config.yaml"
         file.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")

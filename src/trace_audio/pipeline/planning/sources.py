@@ -1,6 +1,7 @@
 """The files that decide what a module does: all that it imports, and the data that those name."""
 
 import ast
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ def source_digest(*modules: Path) -> str:
 
 
 def source_files(*modules: Path) -> list[Path]:
-    """Libraries are not followed. A file outside the package may import the files beside it."""
+    """Libraries are not followed. A file outside the package may import or name those beside it."""
     found: dict[Path, None] = {}
     waiting = list(modules)
     while waiting:
@@ -56,6 +57,8 @@ def _uses(path: Path, source: bytes) -> list[Path]:
                 found += _data(PACKAGE / name)
             case ast.Constant(str(text)) if PACKAGE in path.parents[1:]:
                 found += _data_beside(path.parent).get(text.rpartition("/")[2], [])
+            case ast.Constant(str(text)) if PACKAGE not in path.parents:
+                found += filter(os.path.isfile, [path.parent / text, Path.cwd() / text])
     return found
 
 
