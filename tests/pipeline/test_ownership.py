@@ -202,7 +202,6 @@ def test_a_recipe_has_the_digest_that_the_first_release_named_its_stores_by():
         ("dev.csv", None, "would replace dev.csv"),
         ("model/config.json", None, "would replace the input"),
         ("results/plan/plan.json", "results", "would replace the input"),
-        ("new/detector.json", "results", "holds a config's results"),
     ],
 )
 def test_calibrate_checks_its_outputs_first(project, monkeypatch, output, results, message):
@@ -211,4 +210,3 @@ def test_calibrate_checks_its_outputs_first(project, monkeypatch, output, result
         commands.calibrate(
             DEMO / "reference", Path(output), ["model"], results and Path(results), {}
         )
-    assert not (project.folder / "new").exists()

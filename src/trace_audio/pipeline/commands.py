@@ -39,15 +39,11 @@ def calibrate(
 
     if output.exists() and output.suffix != ".json":
         raise InputError(f"the detector would replace {output}: give it a name ending in .json")
-    read = [file for model in models for file in Path(model).glob("*")]
-    recordings = [f for f in folder.rglob("*") if f.suffix != ".json"] if output.exists() else []
-    # The detector itself may be asked for, but no file that the workflow keeps its books in.
-    kept = (
-        [file for name in ("plan", "models") for file in results.glob(f"{name}/*")]
-        if results
-        else []
-    )
-    check_outputs([output], [*read, *kept, *recordings])
+    inputs = [file for model in models for file in Path(model).glob("*")]
+    if output.exists():
+        inputs += [file for file in folder.rglob("*") if file.suffix != ".json"]
+        inputs += [*results.glob("plan/*"), *results.glob("models/*")] if results else []
+    check_outputs([output], inputs)
     models = [str(Path(model).resolve()) if Path(model).is_dir() else model for model in models]
     with TemporaryDirectory(prefix="trace-audio-") as name:
         scratch = Path(name).absolute()
@@ -62,14 +58,11 @@ def calibrate(
             **settings,
         }
         parse_config(config, "the command")
-        made = Results(results)
-        earlier = made.plan_file.read_bytes() if made.plan_file.exists() else None
-        if earlier and not (b'"reference": "own"' in earlier and b'"encoder1"' in earlier):
-            raise InputError(f"{results} holds a config's results: give --results another folder")
         file = scratch / "config.yaml"
         file.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
         options = ["--cores", "all", "--quiet", "rules", "host", "--configfile", str(file)]
         if subprocess.run(snakemake_command(["calibrate", *options]), cwd=scratch).returncode:
             raise SystemExit(1)  # it has said why
+        made = Results(results)
         detector = made.detector_file(next(iter(made.config.entries())))
         write_text(output.resolve(), detector.read_text(encoding="utf-8"))

@@ -100,7 +100,10 @@ def commit(draft: Draft) -> None:
         for shard in plan.shards[dataset]:
             fingerprints.note_first_audio(results, dataset, shard)
     inputs = {identity(path) for path in places.named_inputs(plan.config) if path.exists()}
-    for path in ledger.outdated(set(plan.keys.values())):
+    outdated = ledger.outdated(set(plan.keys.values()))
+    if results.report in outdated:
+        _say(f"The results in {results.root} are of other settings, data or code, and are removed.")
+    for path in outdated:
         if path.is_relative_to(results.root / "audio") or identity(path) in inputs:
             continue  # audio is left for `prune`, with its stores
         if ledger.owns(path):
