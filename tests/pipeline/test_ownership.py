@@ -210,3 +210,16 @@ def test_calibrate_checks_its_outputs_first(project, monkeypatch, output, result
         commands.calibrate(
             DEMO / "reference", Path(output), ["model"], results and Path(results), {}
         )
+
+
+@pytest.mark.parametrize(
+    ("text", "ours"),
+    [
+        ("Fitting the cues on 6 minutes of audio\n", True),
+        ("Deleting my results/embeddings/dev/e/old.zarr\n", True),
+        ("\rdev: 50%|", True),
+        ("Fitting went well today.\n", False),
+    ],
+)
+def test_the_first_releases_logs_are_known_by_their_first_line(tmp_path, text, ours):
+    assert Ledger(Results(tmp_path)).owns(put(tmp_path / "logs/a/a.log", text)) == ours

@@ -16,7 +16,8 @@ _SPANS = r"\S+ \d+\.\d{4} (bonafide|spoof) 0\.0000-"
 _HEADER = r"dataset(,| \| | & )(subset|role)\b"
 # By the end of its path, how a text begins or which columns a table has. These tell a file alone.
 _UNMISTAKABLE: dict[str, str | set[str]] = {
-    r"\.log": rf"{LOG_TITLE}|Fitting on \d+ min|Deleting \S*(audio|embeddings)/|Error: |\r"
+    r"\.log": rf"{LOG_TITLE}|Fitting (the cues )?on \d+ minutes|Error: |\r"
+    r"|Deleting [^\n]*(audio|embeddings)/"
     r"|[^\n]*: (\d+|no) files to download|Traceback \(most|/\S+\.py:\d+: \w*Warning",
     r"/[0-9a-f]{16}-[0-9a-f]{12}\.log": "",
     r"bad_audio\.txt": r"([^\n]+: /[^\n]+: [^\n]+\n)+",
