@@ -143,8 +143,8 @@ def resample(blocks: Iterable[np.ndarray], old: int, new: int, width: int) -> It
 
 
 def _at_rate(runs: Iterable[Run], rate: int) -> Iterator[np.ndarray]:
-    for (own, width), alike in groupby(runs, lambda run: (run[0], run[1].shape[1])):
-        yield from resample((samples for _, samples in alike), _checked(own), rate, width)
+    for (source_rate, width), alike in groupby(runs, lambda run: (run[0], run[1].shape[1])):
+        yield from resample((samples for _, samples in alike), _checked(source_rate), rate, width)
 
 
 def _even(pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:

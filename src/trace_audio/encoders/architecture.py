@@ -59,8 +59,10 @@ class WaveformArchitecture(_Architecture):
     @classmethod
     def _drop_hubert_options(cls, data: dict[str, Any]) -> dict[str, Any]:
         """Other families' files may carry these, and transformers then ignores them."""
-        own = ("feat_proj_layer_norm", "conv_pos_batch_norm")
-        return {k: v for k, v in data.items() if k not in own or data["model_type"] == "hubert"}
+        options = ("feat_proj_layer_norm", "conv_pos_batch_norm")
+        if data["model_type"] == "hubert":
+            return data
+        return {key: value for key, value in data.items() if key not in options}
 
 
 class WhisperArchitecture(_Architecture):

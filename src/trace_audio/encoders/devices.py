@@ -24,6 +24,10 @@ class Backend:
     def on_gpu(self) -> bool:
         return self.device.type == "cuda"
 
+    @property
+    def device_name(self) -> str:
+        return torch.cuda.get_device_name(self.device) if self.on_gpu else "cpu"
+
     def upload(self, array: np.ndarray) -> torch.Tensor:
         """Copy without waiting for the work that the device has queued."""
         tensor = torch.from_numpy(array)
@@ -41,6 +45,10 @@ class Backend:
                 stack.callback(setattr, flags, "fp32_precision", flags.fp32_precision)
                 flags.fp32_precision = "ieee"
             yield
+
+
+def set_threads(count: int) -> None:
+    torch.set_num_threads(count)
 
 
 def choose(device: str, precision: str) -> Backend:

@@ -45,11 +45,11 @@ def read_trials(
 ) -> Trials:
     """Each trial of the phase must have both a score and a label."""
     scored = _by_id(scores, _read_scores(scores, column))
-    own = {name: line for name, line in scored.items() if line.spoof is not None}
-    if key is None and len(own) < len(scored):
-        unlabelled = listing(sorted(scored.keys() - own.keys()), 5)
+    labelled = {name: line for name, line in scored.items() if line.spoof is not None}
+    if key is None and len(labelled) < len(scored):
+        unlabelled = listing(sorted(scored.keys() - labelled.keys()), 5)
         raise InputError(f"{scores} has trials without a label: give a key file too:{unlabelled}")
-    labels = own if key is None else _by_id(key, _read_key(key), set(scored))
+    labels = labelled if key is None else _by_id(key, _read_key(key), set(scored))
     phase = _choose_phase(key or scores, {line.phase for line in labels.values()}, phase)
     used = {name: line.spoof for name, line in labels.items() if phase in ("all", line.phase)}
     hint = ""
@@ -59,7 +59,7 @@ def read_trials(
         (used.keys() - scored.keys(), f"trials of {key} have no score in {scores}"),
         (scored.keys() - labels.keys(), f"trials of {scores} are not in {key}{hint}"),
         (
-            {name for name, line in own.items() if used.get(name, line.spoof) != line.spoof},
+            {name for name, line in labelled.items() if used.get(name, line.spoof) != line.spoof},
             f"trials have another label in {key}",
         ),
     ):

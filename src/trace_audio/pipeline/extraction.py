@@ -15,12 +15,12 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from trace_audio import encoders, store
 from trace_audio.audio.clips import Clip, read_segments
 from trace_audio.encoders.checkpoints import Checkpoint
+from trace_audio.encoders.devices import set_threads
 from trace_audio.encoders.encoder import Encoder, NonFiniteError
 from trace_audio.encoders.gpus import claim
 from trace_audio.errors import InputError
@@ -48,7 +48,7 @@ def extract(
     threads: int = 1,
 ) -> None:
     """Write the store of `clips` at `path`. A GPU is waited for, and held, as `claim` does it."""
-    torch.set_num_threads(threads)
+    set_threads(threads)
     with claim(device) as claimed:
         encoder = encoders.load(checkpoint, settings, claimed)
         write_shard(encoder, clips, settings, path, key, batch_seconds, threads)
@@ -130,11 +130,10 @@ def _with_progress(
 
 
 def _provenance(encoder: Encoder, settings: EncoderSettings) -> dict[str, Any]:
-    backend = encoder.backend
     return {
         "checkpoint": encoder.checkpoint.model_dump(mode="json"),
         "settings": settings.model_dump(mode="json"),
         "versions": {name: version(name) for name in LIBRARIES},
-        "device": torch.cuda.get_device_name(backend.device) if backend.on_gpu else "cpu",
-        "arithmetic": str(backend.dtype).removeprefix("torch."),
+        "device": encoder.backend.device_name,
+        "arithmetic": str(encoder.backend.dtype).removeprefix("torch."),
     }

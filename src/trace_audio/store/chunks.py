@@ -75,8 +75,8 @@ class ChunkWriter:
             index = [first] + [0] * (len(array.shape) - 1)
             index[array.axis] = (array.length - 1) // array.step
             file = self._folder.joinpath(name, "c", *map(str, index))
-            own = [piece[first : first + 1] for piece in pieces] if array.axis else pieces
-            self._writes.append(self._pool.submit(_write, file, own, array))
+            chunk = [piece[first : first + 1] for piece in pieces] if array.axis else pieces
+            self._writes.append(self._pool.submit(_write, file, chunk, array))
             if len(self._writes) > BACKLOG:
                 self._writes.popleft().result()
 

@@ -120,8 +120,8 @@ def _attend(
     queries = tl.minimum(rows, length - 1)
     d = tl.arange(0, BD)[None, :]
     clip = projected + start * ROW
-    own = clip + head * SIZE + d
-    q = tl.load(own + queries[:, None] * ROW, d < SIZE, 0.0)
+    head_start = clip + head * SIZE + d
+    q = tl.load(head_start + queries[:, None] * ROW, d < SIZE, 0.0)
     if bias is not None:
         logits = clip + queries * ROW + 3 * width + 2 * head
         a = tl.sigmoid(tl.load(logits).to(tl.float32))
@@ -135,8 +135,8 @@ def _attend(
     for first in range(0, length, BN):
         columns = first + tl.arange(0, BN)
         keys = tl.minimum(columns, length - 1)
-        k = tl.load(own + width + keys[:, None] * ROW, d < SIZE, 0.0)
-        v = tl.load(own + 2 * width + keys[:, None] * ROW, d < SIZE, 0.0)
+        k = tl.load(head_start + width + keys[:, None] * ROW, d < SIZE, 0.0)
+        v = tl.load(head_start + 2 * width + keys[:, None] * ROW, d < SIZE, 0.0)
         scores = tl.dot(q, tl.trans(k), input_precision="ieee") * (LOG2_E * SIZE**-0.5)
         if bias is not None:
             scores += gate[:, None] * tl.load(by_key + keys[None, :])

@@ -87,8 +87,8 @@ class WaveformFront:
         """
         taps, stride = self.architecture.conv_kernel[0], self.architecture.conv_stride[0]
         inside = waves.packing.within((waves.counts - taps) // stride + 1, HOP // stride)
-        own = patches.where(inside[:, :, None], 0).double()
-        moments = waves.packing.reduce(own.mT @ own, "sum")
+        masked = patches.where(inside[:, :, None], 0).double()
+        moments = waves.packing.reduce(masked.mT @ masked, "sum")
         moments = moments / moments[:, -1:, -1:]
         mean = moments[:, -1:, :-1]
         covariance = moments[:, :-1, :-1] - mean.mT @ mean

@@ -44,26 +44,26 @@ class WhisperFront:
 
     def __call__(self, waves: Waves) -> tuple[torch.Tensor, torch.Tensor, Packing]:
         """Features, their position embeddings, and how both are packed."""
-        heard = waves.counts if self.trimmed else np.full_like(waves.counts, WINDOW_SAMPLES)
-        spectra = heard // STEP
+        padded = waves.counts if self.trimmed else np.full_like(waves.counts, WINDOW_SAMPLES)
+        spectra = padded // STEP
         packing = Packing((spectra + 1) // 2, self.backend)
         # The spare row holds the last window's samples, and then the convolutions' zero padding.
         spaced = Packing(packing.lengths + 1, self.backend)
         inside = spaced.within(spectra, 2).view(-1, 1)
-        x = self._log_mel(self._centred(waves, heard, spaced), spaced, inside)
+        x = self._log_mel(self._centred(waves, padded, spaced), spaced, inside)
         x = (self.first(F.pad(x * inside, (0, 0, 1, 1))) * inside).to(self.backend.dtype)
         x = self.second(F.pad(x, (0, 0, 1, 0)))[packing.rows_in(spaced)]
         return x.float(), self.positions[self.backend.upload(packing.position)], packing
 
-    def _centred(self, waves: Waves, heard: np.ndarray, spaced: Packing) -> torch.Tensor:
-        """Each clip in its rows of `spaced`: silent up to `heard`, and mirrored at both ends."""
+    def _centred(self, waves: Waves, padded: np.ndarray, spaced: Packing) -> torch.Tensor:
+        """Each clip in its rows of `spaced`: silent up to `padded`, and mirrored at both ends."""
         samples = waves.samples
         if self.trimmed:
             precise = samples.double()
             level = waves.mean(precise.square()).sqrt().clamp(min=1e-30)
             samples = (precise * (TRIMMED_RMS / level)).float()
         upload = self.backend.upload
-        per_clip = np.stack([waves.packing.starts * HOP, waves.counts, heard - 1])
+        per_clip = np.stack([waves.packing.starts * HOP, waves.counts, padded - 1])
         start, count, last = upload(per_clip)[:, spaced.owner, None]
         at = upload(spaced.position * HOP - FFT // 2)[:, None] + torch.arange(
             HOP, device=last.device
