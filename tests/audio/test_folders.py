@@ -45,3 +45,18 @@ def test_links_are_followed_but_no_folder_is_entered_twice(tmp_path):
     for name, target in links.items():
         (root / name).symlink_to(target)
     assert names(root) == ["out/b.wav", "z/a.wav"]
+
+
+def test_every_folder_is_entered_where_all_inodes_are_0(tmp_path, monkeypatch):
+    for speaker in "ab":
+        (tmp_path / speaker).mkdir()
+        (tmp_path / speaker / "x.wav").touch()
+    (tmp_path / "b" / "again").symlink_to(tmp_path / "a")
+    stat = os.stat
+
+    def without_inode(*args, **options):
+        mode, _, *rest = stat(*args, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(os, "stat", without_inode)
+    assert names(tmp_path) == ["a/x.wav", "b/x.wav"]

@@ -1,13 +1,14 @@
 """The workflow deletes or replaces only what it can show that it made, and never an input."""
 
 import shutil
+import sys
 from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import soundfile
-from project import DEMO, ODD, SPEECH
+from project import DEMO, ODD, REPO, SPEECH
 
 from trace_audio import InputError
 from trace_audio.augment.channel import Channel
@@ -210,6 +211,17 @@ def test_calibrate_checks_its_outputs_first(project, monkeypatch, output, result
         commands.calibrate(
             DEMO / "reference", Path(output), ["model"], results and Path(results), {}
         )
+
+
+def test_calibrates_default_output_replaces_only_a_detector(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(commands.subprocess, "run", lambda *_, **__: sys.exit("started"))
+    output = put(Path("detector.json"), '{"my": "settings"}')
+    with pytest.raises(InputError, match="is not a detector"):
+        commands.calibrate(DEMO / "reference", output, ["model"], None, {})
+    shutil.copy(REPO / "tests" / "data" / "detector-v1-paper.json", output)
+    with pytest.raises(SystemExit, match="started"):
+        commands.calibrate(DEMO / "reference", output, ["model"], None, {})
 
 
 @pytest.mark.parametrize(

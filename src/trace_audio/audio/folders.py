@@ -8,8 +8,8 @@ from pathlib import Path
 
 from trace_audio.audio.playback import has_sound
 from trace_audio.errors import listing
+from trace_audio.files import identity
 from trace_audio.files.escaping import printable
-from trace_audio.files.outputs import identity
 from trace_audio.settings import PACKAGE
 
 # A file of such a name is a recording, and an error if it cannot be read.
@@ -50,10 +50,10 @@ def _visible(root: Path) -> Iterator[Path]:
     waiting, linked = [root], list[Path]()
     while waiting or linked:
         folder = (waiting or linked).pop(0)  # links last, so that a folder keeps its own name
+        if identity(folder) in seen:
+            continue
+        seen.add(identity(folder))
         try:
-            if identity(folder) in seen:
-                continue
-            seen.add(identity(folder))
             names = sorted(name for name in os.listdir(folder) if not name.startswith("."))  # noqa: PTH208
         except OSError:
             yield folder

@@ -1,6 +1,5 @@
 """A CSV file of the user's own: path,label[,id,speaker,subset,spans]."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
@@ -9,6 +8,7 @@ from typing import Literal
 
 from trace_audio.corpora.base import Corpus, Entry, Spans, audio_path, located, tidy_spans
 from trace_audio.errors import InputError
+from trace_audio.files import identity
 from trace_audio.files.rows import find_header, parse_rows, table_rows
 from trace_audio.files.text import number_parser, parse_label, parse_number, read_text
 from trace_audio.settings import UserPath
@@ -29,10 +29,9 @@ def read_manifest(path: Path) -> Iterator[Entry]:
         if any("\n" in row[column] for column in COLUMNS):
             raise ValueError('a cell runs on to the next line: is a quote (") left open?')
         audio = audio_path(path.parent, name)
-        identity = _identity(audio)
-        if identity in seen:
-            raise ValueError(f"{name} is the same file as {seen[identity]}, which is listed above")
-        seen[identity] = name
+        if (file := identity(audio)) in seen:
+            raise ValueError(f"{name} is the same file as {seen[file]}, which is listed above")
+        seen[file] = name
         spoof = parse_label(row["label"])
         if spoof and row["subset"].lower() == "all":
             raise ValueError("the subset name `all` is kept for the whole set")
@@ -57,16 +56,6 @@ def _read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
         (number, dict.fromkeys(absent, "") | dict(zip(header.names, cells, strict=True)))
         for number, cells in table_rows(path, lines, header)
     ]
-
-
-def _identity(audio: str) -> object:
-    """Equal for all spellings of one file, through links and in any letter case that finds it."""
-    try:
-        status = os.stat(audio)  # noqa: PTH116 (Path is several times slower)
-    except OSError:
-        return os.path.normpath(audio)
-    # Some network file systems give every file the inode 0.
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(audio)
 
 
 def _parse_spans(text: str, number: Callable[[str], float]) -> Spans | None:

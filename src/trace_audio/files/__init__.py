@@ -1,8 +1,8 @@
-"""Writing files so that no reader ever sees half of one, and naming content by its digest."""
+"""Writing files so that no reader ever sees half of one, and telling files and values apart."""
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -40,6 +40,16 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
+
+
+def identity(path: str | Path) -> Hashable:
+    """Equal for all names of one file or folder: through links, and in any case that finds it."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (Path is several times slower)
+    except OSError:
+        return os.path.normpath(path)
+    # Some network file systems give every file the inode 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def digest(*parts: Any) -> str:

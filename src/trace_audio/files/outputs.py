@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trace_audio.errors import InputError
+from trace_audio.files import identity
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
@@ -13,7 +14,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 
     Links and other spellings of an input count as that input. Nothing is left on disk.
     """
-    protected = {identity(path): path for path in inputs if os.path.exists(path)}  # noqa: PTH110
+    protected = {identity(path): path for path in inputs}
     for path in outputs:
         try:
             target = Path(os.path.realpath(path))
@@ -31,9 +32,3 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
             tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from error
-
-
-def identity(path: Path) -> tuple[int, int]:
-    """The same for every name of one file or folder."""
-    status = path.stat()
-    return status.st_dev, status.st_ino

@@ -14,6 +14,7 @@ from trace_audio.files.outputs import check_outputs
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. An editable install leaves it in the checkout.
 WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+DEFAULT_OUTPUT = Path("detector.json")  # the user may not have chosen to replace it
 
 
 def snakemake_command(arguments: Sequence[str]) -> list[str]:
@@ -39,6 +40,8 @@ def calibrate(
 
     if output.exists() and output.suffix != ".json":
         raise InputError(f"the detector would replace {output}: give it a name ending in .json")
+    if output == DEFAULT_OUTPUT and output.is_file() and not _is_detector(output):
+        raise InputError(f"{output} is there, and is not a detector: give another --output")
     inputs = [file for model in models for file in Path(model).glob("*")]
     if output.exists():
         inputs += [file for file in folder.rglob("*") if file.suffix != ".json"]
@@ -66,3 +69,13 @@ def calibrate(
         made = Results(results)
         detector = made.detector_file(next(iter(made.config.entries())))
         write_text(output.resolve(), detector.read_text(encoding="utf-8"))
+
+
+def _is_detector(path: Path) -> bool:
+    from trace_audio.methods.detector import Detector
+
+    try:
+        Detector.load(path)
+    except InputError:
+        return False
+    return True

@@ -11,8 +11,7 @@ from trace_audio import statistics
 from trace_audio.config import Config
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError, listing
-from trace_audio.files import write_text
-from trace_audio.files.outputs import identity
+from trace_audio.files import identity, write_text
 from trace_audio.pipeline import fingerprints, unrecorded
 from trace_audio.pipeline.ledger import Ledger
 from trace_audio.pipeline.planning import checks, keys, manifests, models, places, rendered, shards
@@ -99,7 +98,7 @@ def commit(draft: Draft) -> None:
     for dataset in plan.rendered:
         for shard in plan.shards[dataset]:
             fingerprints.note_first_audio(results, dataset, shard)
-    inputs = {identity(path) for path in places.named_inputs(plan.config) if path.exists()}
+    inputs = set(map(identity, places.named_inputs(plan.config)))
     outdated = ledger.outdated(set(plan.keys.values()))
     if results.report in outdated:
         _say(f"The results in {results.root} are of other settings, data or code, and are removed.")
