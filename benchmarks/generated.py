@@ -21,7 +21,8 @@ from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.files import atomic
 from trace_audio.metrics.localisation import frame_labels
 from trace_audio.pipeline.planning import scan
-from trace_audio.pipeline.planning.plan import commit, make_plan
+from trace_audio.pipeline.planning.commit import commit
+from trace_audio.pipeline.planning.plan import make_plan
 from trace_audio.results import Results, clips
 from trace_audio.windows import LAGS, RATE, cuts
 

@@ -16,7 +16,8 @@ import yaml
 from trace_audio.augment.splice import splice
 from trace_audio.config import load_config
 from trace_audio.pipeline.planning import jobs, models
-from trace_audio.pipeline.planning.plan import commit, make_plan
+from trace_audio.pipeline.planning.commit import commit
+from trace_audio.pipeline.planning.plan import make_plan
 
 REPO = Path(__file__).parents[1]
 SHARED = REPO.parent / "shared" / "data"

@@ -92,9 +92,8 @@ def _hide_config_files(args: Namespace) -> None:
     for index, file in enumerate(files):
         if not file.exists():
             raise InputError(f"there is no config file {file}. {ORDER * bool(index)}".strip())
-    if (
-        files
-    ):  # in letters that Snakemake takes for no number, and that a cluster's shell leaves alone
+    if files:
+        # In letters that Snakemake takes for no number, and that a cluster's shell leaves alone.
         packed = json.dumps([str(file.absolute()) for file in files]).encode().hex()
         args.configfile, args.config = [], [*(args.config or ()), f"{CONFIG_FILES}=x{packed}"]
 

@@ -56,10 +56,8 @@ def is_rendered(results: Results, path: Path) -> bool:
 
 def is_ours(results: Results, path: Path, *, named: bool) -> bool:
     """`named` is whether it is one of `named_files`."""
-    name, signs = (
-        path.relative_to(results.root).as_posix(),
-        _UNMISTAKABLE | (_LIKELY if named else {}),
-    )
+    name = path.relative_to(results.root).as_posix()
+    signs = _UNMISTAKABLE | _LIKELY if named else _UNMISTAKABLE
     return any(_shows(path, sign) for end, sign in signs.items() if re.search(f"{end}$", name))
 
 

@@ -114,10 +114,8 @@ def _annotated(results: Results, rows: list[Row]) -> Iterator[Row]:
 def _controls(results: Results) -> Iterator[Row]:
     """Each in its better direction, as a shortcut would be learnt."""
     for dataset in results.config.datasets:
-        manifest, values = (
-            results.manifest(dataset),
-            pd.read_parquet(results.controls_file(dataset)),
-        )
+        manifest = results.manifest(dataset)
+        values = pd.read_parquet(results.controls_file(dataset))
         for control in CONTROLS:
             ways = (separation(manifest, sign * values[control].to_numpy()) for sign in (1, -1))
             for higher, lower in zip(*ways, strict=True):

@@ -92,13 +92,13 @@ def stale(
     plan, found = results.plan, dict[Job, None]()
     for job, needs in graph(plan).items():
         key, files = plan.keys["/".join(job)], outputs(plan.config, results, job)
+        follows = any(need in found for need in needs)
         if job[0] == "extract":  # a store's name says all that it was made from
             done = _is_whole(results.store(*job[1:])) and files[0].exists()
         else:
-            done = not any(need in found for need in needs)
-            done = done and all(ledger.is_current(file, key) for file in files)
+            done = not follows and all(ledger.is_current(file, key) for file in files)
             done = done and (job[0] != "render" or results.has_audio(*job[1:]))
-        if not done or forced(job) or any(need in found for need in needs):
+        if not done or forced(job) or follows:
             found[job] = None
     return list(found)
 

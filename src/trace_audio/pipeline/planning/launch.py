@@ -17,8 +17,9 @@ from trace_audio.files import write_text
 from trace_audio.methods.base import Method
 from trace_audio.pipeline.ledger import Ledger
 from trace_audio.pipeline.planning import checks, jobs, locks, models, resources
+from trace_audio.pipeline.planning.commit import commit
 from trace_audio.pipeline.planning.jobs import Job
-from trace_audio.pipeline.planning.plan import Draft, commit, make_plan
+from trace_audio.pipeline.planning.plan import Draft, make_plan
 from trace_audio.pipeline.unrecorded import LOG_TITLE
 from trace_audio.results import Plan, Results
 from trace_audio.settings import PACKAGE
@@ -70,9 +71,8 @@ class Launch:
             rules = {rule.name for rule in workflow.dag.forcerules}
 
             def forced(job: Job) -> bool:
-                return jobs.rule(job) in rules or bool(
-                    workflow.dag.forcefiles & {*self.outputs(*job)}
-                )
+                named = workflow.dag.forcefiles & {*self.outputs(*job)}
+                return jobs.rule(job) in rules or bool(named)
 
             self._stale = set(jobs.stale(draft.results, draft.ledger, forced))
             for job in self._stale:

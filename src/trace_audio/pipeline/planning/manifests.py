@@ -52,10 +52,8 @@ def read_all(
                 raise AbsentError(f"none of its audio is there, such as {entries[0].path}")
             tables[name] = pd.DataFrame(entries, columns=Entry._fields)
         except InputError as error:
-            missing = isinstance(error, AbsentError) or isinstance(
-                error.__cause__, FileNotFoundError
-            )
-            if corpus.optional and missing:
+            no_file = isinstance(error.__cause__, FileNotFoundError)
+            if corpus.optional and (no_file or isinstance(error, AbsentError)):
                 absent[name] = str(error)
                 continue
             hint = "\n  (The target `download` fetches this corpus.)" if corpus.downloads() else ""

@@ -40,8 +40,10 @@ def check_demo(results: Results) -> None:
 def check_folders(config: Config, places: list[Path]) -> None:
     """No dataset's folder may hold one of `places`, where the workflow writes audio."""
     for name, corpus in config.datasets.items():
-        for place in places if isinstance(corpus, Folder | Splice) else ():
-            if place.resolve().is_relative_to(corpus.root.resolve()):  # type: ignore[attr-defined]
+        if not isinstance(corpus, Folder | Splice):
+            continue
+        for place in places:
+            if place.resolve().is_relative_to(corpus.root.resolve()):
                 raise InputError(
                     f"{place} lies inside the folder of dataset {name}, so the audio that the "
                     "workflow makes would be read back as part of it. Put the results elsewhere."

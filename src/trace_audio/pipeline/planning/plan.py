@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +10,7 @@ from trace_audio import statistics
 from trace_audio.config import Config
 from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError, listing
-from trace_audio.files import identity, write_text
-from trace_audio.pipeline import fingerprints, unrecorded
+from trace_audio.files import write_text
 from trace_audio.pipeline.ledger import Ledger
 from trace_audio.pipeline.planning import checks, keys, manifests, models, places, rendered, shards
 from trace_audio.results import Plan, Results
@@ -48,7 +46,7 @@ def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False
 
     if problems := _bad_audio(tables, results, ledger, dry_run):
         if config.skip_bad_audio:
-            _say(f"{problems}\nThey are skipped, and the tables count them.")
+            say(f"{problems}\nThey are skipped, and the tables count them.")
         else:
             remedy = "set `skip_bad_audio: true` (with `calibrate`, --skip-bad-audio)"
             _stop(f"{problems}\nMend them, or {remedy}.", dry_run)
@@ -78,52 +76,22 @@ def make_plan(config: Config, *, threads: int, dry_run: bool, demo: bool = False
         left_out=left_out,
     )
     plan.keys = keys.job_keys(plan, datasets, folders)
-    for name, cause in left_out.items():
-        _say(f"Leaving out the optional dataset {name}: {cause}")
-    for caution in plan.cautions:
-        _say(f"Warning: {caution.text}:{listing(caution.examples, 5)}")
-    for name, ids in plan.overlap.items():
-        _say(f"Warning: {len(ids):,} clips of {name} are also calibrated on:{listing(ids, 5)}")
-    for name in config.datasets:
-        if ids := checks.contradictions(datasets[name])["id"].tolist():
-            _say(f"Warning: {name} has the same audio under both labels:{listing(ids, 6)}")
+    _warn(plan, datasets)
     results = results.under(plan)
     places.check_files(results, ledger, tables, dry_run)
     return Draft(results, ledger, datasets, folders)
 
 
-def commit(draft: Draft) -> None:
-    """Make it the folder's plan. What other settings gave goes first, lest it pass as current."""
-    results, ledger, plan = draft.results, draft.ledger, draft.results.plan
-    for dataset in plan.rendered:
-        for shard in plan.shards[dataset]:
-            fingerprints.note_first_audio(results, dataset, shard)
-    inputs = set(map(identity, places.named_inputs(plan.config)))
-    outdated = ledger.outdated(set(plan.keys.values()))
-    if results.report in outdated:
-        _say(f"The results in {results.root} are of other settings, data or code, and are removed.")
-    for path in outdated:
-        if path.is_relative_to(results.root / "audio") or identity(path) in inputs:
-            continue  # audio is left for `prune`, with its stores
-        if ledger.owns(path):
-            _delete(path, results.root)
-        else:
-            _say(f"Warning: {path} is not of this run. It stays, as it is not as a run left it.")
-    for file in unrecorded.key_files(results):
-        _delete(file, results.root)
-    for name, rows in draft.manifests.items():
-        with ledger.recording(plan.keys["report"]):
-            manifests.write(rows, results.manifest_file(name))
-    with ledger.recording():
-        write_text(results.plan_file, plan.model_dump_json(indent=1))
-
-
-def _delete(path: Path, root: Path) -> None:
-    """With the folders that it leaves empty."""
-    path.unlink()
-    with suppress(OSError):
-        for folder in path.relative_to(root).parents[:-2]:
-            (root / folder).rmdir()
+def _warn(plan: Plan, datasets: checks.Tables) -> None:
+    for name, cause in plan.left_out.items():
+        say(f"Leaving out the optional dataset {name}: {cause}")
+    for caution in plan.cautions:
+        say(f"Warning: {caution.text}:{listing(caution.examples, 5)}")
+    for name, ids in plan.overlap.items():
+        say(f"Warning: {len(ids):,} clips of {name} are also calibrated on:{listing(ids, 5)}")
+    for name in plan.config.datasets:
+        if ids := checks.contradictions(datasets[name])["id"].tolist():
+            say(f"Warning: {name} has the same audio under both labels:{listing(ids, 6)}")
 
 
 def _bad_audio(tables: checks.Tables, results: Results, ledger: Ledger, dry_run: bool) -> str:
@@ -143,8 +111,8 @@ def _bad_audio(tables: checks.Tables, results: Results, ledger: Ledger, dry_run:
 def _stop(message: str, dry_run: bool) -> None:
     if not dry_run:
         raise InputError(message)
-    _say(f"A real run would stop here: {message}")
+    say(f"A real run would stop here: {message}")
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(message, file=sys.stderr)

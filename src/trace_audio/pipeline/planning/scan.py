@@ -70,13 +70,8 @@ def _examine(path: Path, read_as: Mapping[str, Shape]) -> tuple[Any, ...]:
     except Exception as error:  # whatever one file does to a decoder, the others are examined
         # Stand-in values let a dry run lay out its jobs all the same.
         name = xxhash.xxh3_128_hexdigest(bytes(path))
-        return (
-            name,
-            name,
-            4 * RATE,
-            [0],
-            getattr(error, "strerror", None) or str(error) or repr(error),
-        )
+        problem = getattr(error, "strerror", None) or str(error) or repr(error)
+        return name, name, 4 * RATE, [0], problem
     # Stores and rendered audio are known by their clips' digests. A clip that may have been stored
     # at another length, or with other channels, takes a digest that says how it is read now.
     shape = probe.samples, probe.channels

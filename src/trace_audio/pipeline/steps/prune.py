@@ -32,7 +32,7 @@ def run(results: Results, threads: int) -> None:
 
 
 def _stores(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]:
-    shards = results.plan.shards[dataset]
+    shards, rendered = results.plan.shards[dataset], dataset in results.plan.rendered
     for encoder, recipe in results.plan.recipes.items():
         wanted = {shard: results.store(dataset, encoder, shard, recipe) for shard in shards}
         for path in sorted(results.marker(dataset, encoder, "", recipe).parent.glob("*")):
@@ -40,9 +40,7 @@ def _stores(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]
                 continue
             if name[1] in shards and name[3] == recipe:
                 # Until a shard is rendered, any of its stores may prove to be the one.
-                unknown = dataset in results.plan.rendered and not results.has_audio(
-                    dataset, name[1]
-                )
+                unknown = rendered and not results.has_audio(dataset, name[1])
                 if unknown or name[4] == "done" or path.stem == wanted[name[1]].stem:
                     continue
             if path.is_file() and not path.stat().st_size:
@@ -60,9 +58,8 @@ def _key(store: Path) -> object:
 def _audio(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]:
     for folder in sorted((results.root / "audio" / dataset).glob("*")):
         index = results.rendered_file(dataset, folder.name)
-        outgrown = (
-            re.fullmatch(_SHARD, folder.name) and folder.name not in results.plan.shards[dataset]
-        )
-        if outgrown and index.is_file() and index.stat().st_size and Ledger(results).owns(index):
+        if folder.name in results.plan.shards[dataset] or not re.fullmatch(_SHARD, folder.name):
+            continue
+        if index.is_file() and index.stat().st_size and Ledger(results).owns(index):
             clips = [folder / f"{clip}.flac" for clip in pd.read_parquet(index)["digest"]]
             yield folder, [*clips, index]
