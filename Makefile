@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv-lowest
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-lowest lint pins
 
 demo: .venv/.installed
 	$(BIN)/snakemake --cores all --quiet rules host
@@ -14,6 +15,10 @@ test: .venv/.installed
 test-slow: .venv/.installed
 	$(BIN)/pytest -m slow $(TEST_FLAGS)
 
+# The fast tests, with each dependency at the lower bound that pyproject.toml gives it.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -m "not slow" $(TEST_FLAGS)
+
 lint: .venv/.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -21,7 +26,22 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 	$(BIN)/snakemake --lint
 
-.venv/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+# Run it on Linux, where the CUDA wheels are installed, and with the oldest Python supported.
+pins:
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --editable ".[dev]"
+	{ grep '^#' constraints.txt; $(BIN)/pip freeze --all --exclude-editable --exclude pip; } > .venv/pins
+	mv .venv/pins constraints.txt
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# Beside a CPU-only torch, torchaudio fails at import and takes transformers' models with it.
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) tools/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --no-compile --constraint $(LOWEST)/constraints.txt --editable ".[dev]"
+	$(LOWEST)/bin/python -c "import torchaudio" || $(LOWEST)/bin/pip uninstall --yes torchaudio
 	touch $@
