@@ -32,7 +32,7 @@ class Scorer:
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
