@@ -29,6 +29,12 @@ def test_a_few_letters_among_much_ascii_keep_their_meaning(tmp_path, encoding, n
         assert read_text(tmp_path / "m.csv") == text
 
 
+@pytest.mark.parametrize("text", ["é,é\n", "path\n" + "ção,1\n" * 50, "😀🎤🎧" * 9])
+def test_utf_8_is_never_taken_for_anything_else(tmp_path, text):
+    (tmp_path / "m.csv").write_text(text, "utf-8")
+    assert read_text(tmp_path / "m.csv") == text
+
+
 @pytest.mark.parametrize("name", ["m.xlsx", "m.XLS", "renamed.csv"])
 def test_a_workbook_gets_the_advice_to_save_it_as_csv(tmp_path, name):
     with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as book:

@@ -35,7 +35,11 @@ def read_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    # Other text is almost never valid UTF-8 by chance, however much likelier it may look.
+    match = max(
+        matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage > 0, default=None
+    )
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not text: save it as CSV or plain text, in UTF-8")
     text = str(match).replace("\r\n", "\n").replace("\r", "\n")
