@@ -14,7 +14,7 @@ from trace_audio.errors import InputError, one_message
 from trace_audio.methods.verdict import ALARMS_PER_HOUR, FALSE_ALARM_RATE
 from trace_audio.pipeline import commands
 
-MODELS = ["facebook/wav2vec2-base-960h", "openai/whisper-base"]
+MODELS = ["openai/whisper-small"]
 
 app = typer.Typer(
     help="Find partial audio deepfakes with frozen speech encoders and no training.",
@@ -57,7 +57,7 @@ def score(
         Path | None, Option(help="Write an HTML page to look at and listen to.")
     ] = None,
     alarms_per_hour: Annotated[
-        float, Option(help="False alarms allowed in recordings over 90 s.")
+        float, Option(help="False alarms allowed in an hour of a long recording.")
     ] = ALARMS_PER_HOUR,
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     model: Annotated[
@@ -93,7 +93,9 @@ def calibrate(
     folder: Annotated[
         Path, Argument(help="Unedited speech, a subfolder a speaker.", exists=True, file_okay=False)
     ],
-    output: Annotated[Path, Option(help="The detector file to write.")] = Path("detector.json"),
+    output: Annotated[
+        Path | None, Option(help="The detector file to write. [default: detector.json]")
+    ] = None,
     false_alarm_rate: Annotated[
         float, Option(help="Percent of short genuine recordings that may be flagged.")
     ] = FALSE_ALARM_RATE,
@@ -107,7 +109,7 @@ def calibrate(
 ) -> None:
     """Make a detector from a few minutes of your own genuine recordings."""
     settings = {"false_alarm_rate": false_alarm_rate, "skip_bad_audio": skip_bad_audio}
-    commands.calibrate(folder, output, model, results, settings)
+    output = commands.calibrate(folder, output, model, results, settings)
     print(f"Use it with: trace-audio score --detector {output} PATH...")
 
 

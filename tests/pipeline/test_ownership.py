@@ -218,10 +218,10 @@ def test_calibrates_default_output_replaces_only_a_detector(tmp_path, monkeypatc
     monkeypatch.setattr(commands.subprocess, "run", lambda *_, **__: sys.exit("started"))
     output = put(Path("detector.json"), '{"my": "settings"}')
     with pytest.raises(InputError, match="is not a detector"):
-        commands.calibrate(DEMO / "reference", output, ["model"], None, {})
+        commands.calibrate(DEMO / "reference", None, ["model"], None, {})
     shutil.copy(REPO / "tests" / "data" / "detector-v1-paper.json", output)
     with pytest.raises(SystemExit, match="started"):
-        commands.calibrate(DEMO / "reference", output, ["model"], None, {})
+        commands.calibrate(DEMO / "reference", None, ["model"], None, {})
 
 
 @pytest.mark.parametrize(

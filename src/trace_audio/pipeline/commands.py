@@ -29,19 +29,20 @@ def snakemake_command(arguments: Sequence[str]) -> list[str]:
 
 def calibrate(
     folder: Path,
-    output: Path,
+    output: Path | None,
     models: Sequence[str],
     results: Path | None,
     settings: Mapping[str, object],
-) -> None:
+) -> Path:
     """Fit a detector on a folder of genuine speech, through the workflow."""
     from trace_audio.config import parse_config
     from trace_audio.results import Results
 
+    if not output and DEFAULT_OUTPUT.is_file() and not _is_detector(DEFAULT_OUTPUT):
+        raise InputError(f"{DEFAULT_OUTPUT} is there, and is not a detector: give another --output")
+    output = output or DEFAULT_OUTPUT
     if output.exists() and output.suffix != ".json":
         raise InputError(f"the detector would replace {output}: give it a name ending in .json")
-    if output == DEFAULT_OUTPUT and output.is_file() and not _is_detector(output):
-        raise InputError(f"{output} is there, and is not a detector: give another --output")
     inputs = [file for model in models for file in Path(model).glob("*")]
     if output.exists():
         inputs += [file for file in folder.rglob("*") if file.suffix != ".json"]
@@ -69,6 +70,7 @@ def calibrate(
         made = Results(results)
         detector = made.detector_file(next(iter(made.config.entries())))
         write_text(output.resolve(), detector.read_text(encoding="utf-8"))
+    return output
 
 
 def _is_detector(path: Path) -> bool:
