@@ -10,6 +10,7 @@ datasets:
   calibration: {format: splice, root: "package:demo/calibration"}
   test: {format: splice, root: "package:demo/test"}
   french: {format: splice, root: "package:demo/transfer"}
+  decoded: {format: manifest, path: "package:demo/decoded.csv"}  # wholly synthetic, or resynthesised
   genuine: {format: folder, root: "package:demo/reference", label: bonafide}
 
 encoders:
