@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
 
-.PHONY: demo test test-slow test-lowest lint pins
+.PHONY: detector demo test test-slow test-lowest lint pins
 
 demo: .venv/.installed
 	$(BIN)/snakemake --cores all --quiet rules host
@@ -18,6 +18,12 @@ test-slow: .venv/.installed
 # The fast tests, with each dependency at the lower bound that pyproject.toml gives it.
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/pytest -m "not slow" $(TEST_FLAGS)
+
+# The detector that ships in the package, from the data that docs/accuracy.md describes.
+detector: .venv/.installed
+	$(BIN)/python tools/make_reference.py
+	$(BIN)/trace-audio run calibrate --cores all --configfile config/detector.yaml
+	cp results-detector/detectors/extended.json src/trace_audio/detectors/default.json
 
 lint: .venv/.installed
 	$(BIN)/ruff check

@@ -9,9 +9,11 @@ dependencies:
   - jinja2 >=3.1
   - matplotlib-base >=3.9
   - numpy >=2.4.5
+  - onnxruntime >=1.20
   - pandas >=2.3.3
+  - pip
   - pyarrow >=17
-  - pydantic >=2.9
+  - pydantic >=2.12
   - pysoundfile >=0.13
   - python-xxhash >=3.4.1
   - pyyaml >=6.0.3

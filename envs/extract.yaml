@@ -11,7 +11,7 @@ dependencies:
   - numpy >=2.4.5
   - pandas >=2.3.3
   - pyarrow >=17
-  - pydantic >=2.9
+  - pydantic >=2.12
   - pysoundfile >=0.13
   - python-xxhash >=3.4.1
   - pytorch >=2.13

@@ -55,3 +55,13 @@ def mux(path, tracks, rate=16_000, delay=lambda time: 0, video_seconds=1, **opti
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                 file.mux(packet)
     return path
+
+
+def decoded(samples, frame_rate):
+    """A toy neural decoder at 16 kHz: it mixes each frame's samples by one fixed matrix."""
+    size = round(16_000 / frame_rate)
+    there = soxr.resample(np.pad(samples, (0, 999)), 16_000, size * frame_rate)
+    frames = there[: len(there) // size * size].reshape(-1, size)
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size // 2)))[0]
+    remade = (frames + 0.3 * frames @ basis @ basis.T).ravel()
+    return soxr.resample(remade, size * frame_rate, 16_000)[: len(samples)].astype(np.float32)

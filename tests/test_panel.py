@@ -45,9 +45,19 @@ def test_the_shipped_detector_on_unseen_speakers(shared):
     genuine, fake = (found[rows["label"] == label] for label in ("bonafide", "spoof"))
     assert "undecided" not in set(found["decision"])
     assert metrics.eer(genuine["score"], fake["score"]) < 15
-    assert (
-        (genuine["decision"] == "spoof").mean() < 0.2 < 0.7 < (fake["decision"] == "spoof").mean()
-    )
+    assert (genuine["decision"] == "spoof").mean() < 0.1
+    assert (fake["decision"] == "spoof").mean() > 0.5
+
+
+def test_the_shipped_detector_on_real_editors_and_unmet_corpora(shared):
+    folder, scorer = shared / "field", trace_audio.load_detector()
+    genuine = pd.read_csv(folder / "genuine.csv").query("subset in ['emodb', 'aishell']")[::4]
+    edits = pd.read_csv(folder / "edits.csv").query("label == 'spoof'")[::12]
+    flagged = [
+        np.mean([scorer.score(folder / path).decision == "spoof" for path in rows["path"]])
+        for rows in (genuine, edits)
+    ]
+    assert flagged[0] < 0.1 < 0.75 < flagged[1]
 
 
 def test_a_long_recording_is_clean_until_an_edit_is_planted(shared):

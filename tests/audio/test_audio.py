@@ -81,7 +81,7 @@ def test_windows_tile_the_recording(count):
 
 
 def objection(samples):
-    return speech.objection(speech.describe(np.asarray(samples, np.float32)))
+    return speech.objection(speech.probability(np.asarray(samples, np.float32)))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def objection(samples):
         (np.sin(2765 * TIME), "tone"),
         (np.sin(2765 * TIME) * GATE + NOISE / 100, "tone"),
         (np.sin(2200 * TIME) + np.sin(4800 * TIME), "tone"),
-        (np.sin(1000 * TIME + 3000 * TIME**2), "tone"),
+        (np.sin(1000 * TIME + 3000 * TIME**2), "speech"),
         (np.sign(np.sin(1000 * TIME)) * GATE, "tone"),
         (VOICE[8000:13_000], "too little"),
         (np.r_[0 * TIME, VOICE[8000:13_000], 0 * TIME], "too little"),
@@ -105,6 +105,18 @@ def objection(samples):
 )
 def test_what_is_not_speech(samples, reason):
     assert reason in objection(samples)
+
+
+def test_a_melody_is_not_speech():
+    pitch = 220 * 2 ** (np.array([0, 4, 7, 12, 7, 4]).repeat(8000) / 12)
+    notes = sum(np.sin(2 * np.pi * k * pitch * TIME) / k for k in range(1, 9))
+    assert objection(notes * np.exp(-4 * (TIME % 0.5)))
+
+
+def test_speech_is_placed_in_time():
+    chances = speech.probability(np.r_[NOISE / 100, VOICE, NOISE / 100].astype(np.float32))
+    assert chances[:145].max() < 0.3 > chances[-120:].max()
+    assert np.median(chances[150:-150]) > 0.9
 
 
 def test_speech_passes_at_any_gain_and_in_noise():

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from media import decoded
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import Ridge
 
 from trace_audio.augment.splice import splice
 from trace_audio.errors import InputError
 from trace_audio.methods.extended import fitting
-from trace_audio.methods.extended.copies import EDITS
+from trace_audio.methods.extended.copies import COPIES
 from trace_audio.methods.extended.cues import Cue, CueWindow, cue_types
 from trace_audio.methods.extended.cues.bandwidth import Bandwidth
-from trace_audio.methods.extended.cues.click import Click
 from trace_audio.methods.extended.cues.insert import Insert
 from trace_audio.methods.extended.fusion import Evidence, Fusion
 from trace_audio.methods.extended.linear import Sums, apply, ridge
@@ -31,7 +31,7 @@ from trace_audio.windows import FIELD, HOP, RATE, frame_count
 METHOD = Extended(name="extended", reference="reference")
 # Its alarm is the strongest cue's evidence, less the handicap.
 PLAIN = Fusion(
-    handicaps={"insert": 0, "click": 0.5}, rarity=Rarity(heights=(-9,), evidence=(-9,), decade=1)
+    handicaps={"insert": 0, "voice": 0.5}, rarity=Rarity(heights=(-9,), evidence=(-9,), decade=1)
 )
 
 
@@ -47,7 +47,7 @@ class Hum(Cue):
         return abs(np.mean(tone * window.samples)) / window.samples.std()
 
 
-def fit(examples, cues=METHOD.cues):
+def fit(examples, cues=METHOD.cues[:3]):  # the probes' cues, which are the quick ones
     return fitting.fit(examples, {"toy": (0, 1)}, cues)
 
 
@@ -80,7 +80,9 @@ def example(samples: np.ndarray, source: int, span=None) -> Example:
         dataset="reference",
         reference=True,
         copy="synthetic" if span else None,
+        corpus="",
         speaker="john",
+        recording=str(source),
         source=str(source),
         seconds=len(samples) / RATE,
         spoof=bool(span),
@@ -98,7 +100,7 @@ def examples() -> list[Example]:
 
 @pytest.fixture(scope="module")
 def model(examples):
-    return fit(examples)[0]
+    return fit(examples, METHOD.cues)[0]
 
 
 @pytest.mark.parametrize("number", [21, 22, 23])
@@ -113,13 +115,13 @@ def test_another_voice_is_found_and_located_in_unseen_speech(model, number):
 
 
 def test_an_alarm_at_a_seam_widens_to_its_insert_and_a_lone_one_does_not():
-    insert, click = np.full((2, 500), -3.0)
+    insert, voice = np.full((2, 500), -3.0)
     insert[100:140] = insert[200:240] = -0.5
-    click[[140, 400]] = 2.5, 1.5
-    spans = Rules().spans(PLAIN, Evidence({"insert": insert, "click": click}, {}, hours(500)), 0)
+    voice[[140, 400]] = 2.5, 1.5
+    spans = Rules().spans(PLAIN, Evidence({"insert": insert, "voice": voice}, {}, hours(500)), 0)
     assert [(s.start, s.end, s.cue, s.strength) for s in spans] == [
-        (2.0, pytest.approx(2.82), "click", 2.0),
-        (8.0, pytest.approx(8.02), "click", 1.0),
+        (2.0, pytest.approx(2.82), "voice", 2.0),
+        (8.0, pytest.approx(8.02), "voice", 1.0),
     ]
 
 
@@ -140,6 +142,54 @@ def test_a_recording_is_not_flagged_for_being_long(minutes, heights, decision):
     verdict = Rules().judge(PLAIN, Evidence({"insert": track}, {}, minutes / 60), 1.29, 2)
     assert verdict.decision == decision
     assert len(verdict.spans) == len(heights) * (decision != "bonafide")
+
+
+def test_the_level_for_a_span_has_no_step_at_any_length():
+    lengths = np.geomspace(1, 7200, 400) / 3600
+    quiet = {"insert": np.full(9, -5.0)}
+    levels = [Rules().judge(PLAIN, Evidence(quiet, {}, h), 1.5, 2).level for h in lengths]
+    assert levels == pytest.approx(np.minimum(1.5 + np.log10(lengths), -np.log10(2)))
+
+
+@pytest.mark.parametrize(
+    ("decoder", "insert", "findings", "cues"),
+    [
+        (0, -5, ("edit",), ["patch"]),
+        (9, -5, ("decoder",), []),
+        (9, 3, ("edit", "decoder"), ["insert"]),
+    ],
+)
+def test_a_grid_in_the_whole_recording_is_no_edit_at_a_place(decoder, insert, findings, cues):
+    fusion = PLAIN.model_copy(update={"handicaps": {"insert": 0, "patch": 0, "decoder": 0}})
+    tracks = {"insert": np.full(300, -5.0), "patch": np.full(300, -5.0)}
+    tracks["patch"][50:90], tracks["insert"][200:240] = 3, insert
+    verdict = Rules().judge(fusion, Evidence(tracks, {"decoder": decoder}, hours(300)), 1.5, 2)
+    assert (verdict.decision, verdict.findings) == ("spoof", findings)
+    assert [span.cue for span in verdict.spans] == cues
+
+
+def test_a_few_minutes_of_reference_keep_what_is_known_of_decoders(model):
+    audio = phrases("john")[22]
+    tracks = model.tracks(window(decoded(audio, 50)))
+    assert "decoder" in model.judge(tracks, 0, 1.3, 2).findings
+
+
+def test_an_outlier_in_the_reference_does_not_blunt_a_cue():
+    values = np.random.default_rng(0).exponential(size=200)
+    clean, spoilt = (Rarity.of_numbers(v, 0.1) for v in (values, [*values, 500]))
+    assert spoilt.decade == pytest.approx(clean.decade, rel=0.2)
+
+
+def test_folds_keep_corpora_and_recordings_whole(examples):
+    def groups_and_folds(field, names):
+        changed = [replace(e, **{field: names[int(e.source) % len(names)]}) for e in examples]
+        found = {
+            (getattr(e, field), f) for e, f in zip(changed, fitting._folds(changed), strict=True)
+        }
+        return len(found), len({fold for _, fold in found})
+
+    assert groups_and_folds("corpus", "abcde") == (5, 4)
+    assert groups_and_folds("recording", "ab") == (2, 2)
 
 
 def test_gain_changes_no_cue(model):
@@ -163,7 +213,7 @@ def test_each_cue_says_what_it_is_and_gives_what_it_says(name):
 
 
 def test_a_number_flags_a_recording_of_any_length_with_no_span(examples):
-    fitted = fit(examples, (Insert(click=None), Hum(hz=6000)))[0]
+    fitted = fit(examples, (Insert(), Hum(hz=6000)))[0]
     model = ExtendedModel.model_validate_json(fitted.model_dump_json())
     assert model.cues[1].hz == 6000
     audio = phrases("john")[22]
@@ -204,7 +254,7 @@ def test_examples_beyond_the_budget_are_never_read(examples, monkeypatch):
 
 
 def test_one_long_recording_is_held_out_window_by_window(examples):
-    scores = fit([replace(e, source="interview") for e in examples])[1]
+    scores = fit([replace(e, recording="interview") for e in examples])[1]
     assert np.median(scores[21:]) > np.quantile(scores[:21], 0.9)
 
 
@@ -220,12 +270,14 @@ def test_layers_follow_the_depth():
     assert layers("wav2vec2", 12) == (3, 5, 7, 11)
     assert layers("wavlm", 24) == (6, 10, 14, 22)
     assert layers("whisper", 6) == (0, 1, 2, 4)
+    assert layers("whisper", 12) == (2, 4, 5, 6)
     assert layers("hubert", 1) == (0, 1)
 
 
 def test_every_channel_that_is_edited_also_has_an_unedited_copy():
-    unedited = {copy.channel for copy in EDITS if not copy.donors}
-    assert {copy.channel for copy in EDITS} == unedited | {None}
+    fates = {copy: (copy.recipe.channel, copy.recipe.weathered) for copy in COPIES}
+    unedited = {fate for copy, fate in fates.items() if not (copy.donors or copy.recipe.kind)}
+    assert set(fates.values()) == unedited | {(None, False)}
 
 
 def test_ridge_agrees_with_scikit_learn():
@@ -288,13 +340,3 @@ def test_bandwidth_marks_the_insert_and_not_the_host(order):
     track = measured(Bandwidth(), host)
     assert np.median(track[100:150]) > 15
     assert np.delete(track, range(90, 160)).max() < 6
-
-
-def test_a_hard_cut_clicks_but_digital_silence_and_clipping_do_not():
-    audio = hiss()[1]
-    cut = np.delete(audio, range(round(2.25 * RATE), round(2.95 * RATE)))
-    assert measured(Click(), cut).max() > 1.5
-    assert measured(Click(), cut).argmax() == pytest.approx(2.25 * 50, abs=2)
-    muted = np.insert(audio, round(2.25 * RATE), np.zeros(RATE))
-    clipped = np.minimum(audio, 0.8 * audio.max())
-    assert max(measured(Click(), x).max() for x in (audio, muted, clipped)) < 0.8

@@ -204,3 +204,24 @@ def test_calibrating_on_genuine_audio_gives_the_workflows_detector(project, tmp_
         table = pd.read_parquet(project.results / "scores" / dataset / "extended.parquet")
         found = [detector.score(folder / name).score for name in table["id"]]
         np.testing.assert_allclose(found, table["score"], atol=0.01)
+
+
+@pytest.mark.slow
+def test_the_shipped_detector_says_what_it_found(tmp_path):
+    remade = sorted(DEMO.glob("resynthesised/*"))[0]
+    pasted = np.r_[OTHER, VOICE[:16_000], soundfile.read(remade)[0][16_000:28_000], VOICE[28_000:]]
+    paths = [SPEECH[0], remade, save(tmp_path / "pasted.m4a", pasted, 44_100)]
+    found = list(map(json.loads, cli("score", "--json", *paths).stdout.splitlines()))
+    assert [result["findings"] for result in found] == [[], ["decoder"], ["edit"]]
+    assert [result["decision"] for result in found] == ["bonafide", "spoof", "spoof"]
+    (span,) = found[2]["spans"]
+    start = len(OTHER) / 16_000 + 1
+    assert (span["start"], span["end"]) == pytest.approx((start, start + 0.75), abs=0.25)
+    assert found[1]["spans"] == []
+
+
+def test_each_finding_has_its_words_in_the_table_and_its_column_last_in_csv():
+    both = replace(RESULT, findings=("edit", "decoder"))
+    assert "possible edit and neural decoder (spoof)" in outputs.table(both)
+    assert "enhanced" in both.explanation
+    assert outputs.csv_rows(both).splitlines()[0].endswith(",,edit decoder")

@@ -14,9 +14,11 @@ from trace_audio.windows import RATE
 SHORTEST_CLIP = 1.0
 WORD = (0.3, 1.0)
 LONGEST_CROSSFADE = 0.1
+_TURN = 4.0
 _REACH = 0.06  # how far a cut may move to find a dip in energy
 _EDGE = 0.12  # kept clear at both ends of a clip, for the reach and half a crossfade
 _SPEECH_RANGE_DB = 25.0
+Spans = tuple[tuple[float, float], ...]
 
 
 def splice(
@@ -50,18 +52,42 @@ def splice_throughout(
     *,
     crossfades: Sequence[float],
     spacing: float,
-) -> tuple[np.ndarray, tuple[tuple[float, float], ...]]:
+) -> tuple[np.ndarray, Spans]:
     """Splice once per `spacing` seconds, and at least once, each time drawing a donor and fade."""
     pieces: list[np.ndarray] = []
     spans = []
     offset = 0.0
-    for part in np.array_split(host, max(1, len(host) // _samples(spacing))):
+    for part in _parts(host, spacing):
         donor = donors[int(rng.integers(len(donors)))]
         piece, (start, end) = splice(part, donor, rng, crossfade=float(rng.choice(crossfades)))
         pieces.append(piece)
         spans.append((offset + start, offset + end))
         offset += len(piece) / RATE
     return np.concatenate(pieces), tuple(spans)
+
+
+def mark_words(
+    host: np.ndarray, rng: np.random.Generator, crossfades: Sequence[float], spacing: float
+) -> tuple[np.ndarray, Spans]:
+    """A weight for each sample, 1 in a word-sized stretch of every `spacing` seconds."""
+    weights, spans, offset = np.zeros(len(host)), [], 0
+    for part in _parts(host, spacing):
+        start, end = _stretch(part, min(_samples(rng.uniform(*WORD)), len(part) // 2), rng)
+        weights[offset + start : offset + end] = 1
+        spans.append(((offset + start) / RATE, (offset + end) / RATE))
+        offset += len(part)
+    fade = max(_samples(rng.choice(crossfades)), 1)
+    return scipy.ndimage.uniform_filter1d(weights, fade), tuple(spans)
+
+
+def take_turns(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The end of one recording and the start of another, as when the speaker changes."""
+    first, second = first[-_samples(_TURN) :], second[: _samples(_TURN)]
+    return _join(first, second * _rms(first) / _rms(second), _samples(LONGEST_CROSSFADE))
+
+
+def _parts(host: np.ndarray, spacing: float) -> list[np.ndarray]:
+    return np.array_split(host, max(1, len(host) // _samples(spacing)))
 
 
 def _stretch(audio: np.ndarray, length: int, rng: np.random.Generator) -> tuple[int, int]:

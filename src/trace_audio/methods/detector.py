@@ -58,6 +58,7 @@ class Assessment:
     decision: Decision
     spans: list[Span]
     level: float  # that a cue had to pass
+    findings: tuple[str, ...]
     frames: np.ndarray  # a score for each 20 ms
 
 
@@ -96,7 +97,7 @@ class Detector(Settings):
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
             raise InputError(f"{path} is a damaged detector: {where}: {fault['msg']}") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:  # from the migration
+        except (ValueError, LookupError, TypeError, AttributeError) as error:  # from the migration
             raise InputError(f"{path} is a damaged detector: {error!r}") from error
 
     def save(self, path: Path) -> None:
@@ -145,5 +146,8 @@ class Detector(Settings):
             worst = max(verdicts, key=lambda verdict: DECISIONS.index(verdict.decision))
             frames = np.max([self.model.frames(tracks) for tracks in clip], axis=0)
             spans.sort(key=lambda span: span.start)
-            found.append(Assessment(max(by_channel), worst.decision, spans, worst.level, frames))
+            findings = tuple(dict.fromkeys(kind for v in verdicts for kind in v.findings))
+            found.append(
+                Assessment(max(by_channel), worst.decision, spans, worst.level, findings, frames)
+            )
         return found

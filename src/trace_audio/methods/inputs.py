@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from trace_audio.augment.channel import Channel
+from trace_audio.augment.recipes import Recipe
 
 Layers = Mapping[str, tuple[int, ...]]  # by encoder name
 
@@ -36,8 +36,10 @@ class Example:
     dataset: str
     reference: bool  # the reference or a copy of it, as against a labelled calibration set
     copy: str | None  # which of the reference's copies this is
-    speaker: str  # "" where unknown
-    source: str  # the same for a clip, its windows and its copies: keep these in one fold
+    corpus: str  # the reference's `subset`; "" where unknown, as for `speaker`
+    speaker: str
+    recording: str  # the same for a clip's windows and its copies
+    source: str  # the same for a window and its copies
     seconds: float
     spoof: bool
     spans: tuple[tuple[float, float], ...] | None  # seconds into the window; None if unknown
@@ -49,8 +51,6 @@ class Copy:
     """An edited or degraded copy of the reference, which the workflow renders to fit on."""
 
     name: str
-    donors: Literal["same-speaker", "other-speaker", "inserts"] | None  # None: no edit
-    channel: Channel | None
     share: float  # of the reference's clips
-    crossfades: tuple[float, ...] = (0.0, 0.005, 0.01, 0.03)
-    spacing: float = 2.5  # seconds of audio to an edit
+    recipe: Recipe
+    donors: Literal["same-speaker", "other-speaker", "inserts"] | None = None

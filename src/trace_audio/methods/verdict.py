@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 Decision = Literal["bonafide", "undecided", "spoof"]
 DECISIONS = get_args(Decision)  # from least to most alarming
+EDIT = "edit"
 ALARMS_PER_HOUR = 2.0
 FALSE_ALARM_RATE = 5.0  # percent, where there are no labelled fakes to set a threshold with
 
@@ -25,3 +26,5 @@ class Verdict:
     decision: Decision
     spans: list[Span]
     level: float  # that a cue had to pass
+    # Why it is a spoof: EDIT for spans, and the name of each cue that spoke of the whole recording.
+    findings: tuple[str, ...] = ()

@@ -45,15 +45,18 @@ class StoredData:
 
     def _examples(self, dataset: str, layers: Layers) -> Iterator[Example]:
         copy = self._results.plan.copies.get(dataset)
+        reference = copy is not None or dataset == self._method.reference
         for rows, load in shard_windows(self._results, dataset, layers, self._method.model.reads):
             for clip, row in zip(clips(rows), rows.itertuples(), strict=True):
                 for index, (cut, _) in enumerate(segments(clip.samples, clip.channels)):
                     spans = _within(row.spans, cut.start / RATE, cut.stop / RATE)
                     yield Example(
                         dataset=dataset,
-                        reference=copy is not None or dataset == self._method.reference,
+                        reference=reference,
                         copy=copy,
+                        corpus=row.subset if reference else "",
                         speaker=row.speaker,
+                        recording=row.id,
                         source=window_source(row.source, cut, clip.samples),
                         seconds=(cut.stop - cut.start) / RATE,
                         spoof=row.spoof and (spans is None or bool(spans)),

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 import soundfile
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from trace_audio.audio import AudioError
 from trace_audio.audio.clips import stream_segments
 from trace_audio.audio.decoding import open_file
-from trace_audio.audio.speech import spectra
 from trace_audio.files.escaping import printable
 from trace_audio.methods.detector import Detector
 from trace_audio.reporting.html import fill
 from trace_audio.reporting.outputs import clock
-from trace_audio.scoring.result import CAVEAT, HEADLINES, Failure, Result
+from trace_audio.scoring.result import CAVEAT, Failure, Result
 from trace_audio.windows import FRAME_SECONDS, HOP, RATE, cuts
 
 # MP3, which every browser plays, at about 35 kbit/s: 16 MB an hour. libsndfile writes it, as some
@@ -50,7 +50,6 @@ def render(outcomes: Sequence[Result | Failure], detector: Detector) -> str:
         failures=[printable(f"{f.path}: {f.error}") for f in failures],
         detector=detector,
         caveat=CAVEAT,
-        headlines=HEADLINES,
         clock=clock,
     )
 
@@ -71,7 +70,7 @@ def _channel(result: Result, channel: int) -> dict[str, Any]:
             encoder.write(kept)
             peaks.append(np.abs(kept.reshape(-1, HOP)).max(axis=1))
             first = cut.start // HOP + cut.keep.start
-            tiles.append([first, len(peaks[-1]), _tile(spectra(window)[cut.keep])])
+            tiles.append([first, len(peaks[-1]), _tile(window, cut.keep)])
     waveform, level = np.concatenate(peaks), result.alarm_level or 0
     lanes = [{"name": "waveform", "values": _bytes(waveform, 0, waveform.max())}]
     # All cues share one scale, with the alarm level 60% of the way up.
@@ -89,7 +88,10 @@ def _channel(result: Result, channel: int) -> dict[str, Any]:
     }
 
 
-def _tile(power: np.ndarray) -> str:
+def _tile(samples: np.ndarray, frames: slice) -> str:
+    """A spectrogram from 40 ms windows, as a JPEG."""
+    pieces = sliding_window_view(np.pad(samples - samples.mean(), (HOP // 2, HOP)), 2 * HOP)
+    power = np.abs(np.fft.rfft(pieces[::HOP][frames] * np.hanning(2 * HOP), 1024)) ** 2
     rows = power[:, 1:].reshape(len(power), -1, BINS_TO_A_ROW).mean(axis=2).T[::-1]
     decibels = 10 * np.log10(rows + 1e-20)
     shade = ((decibels.max() - decibels) / RANGE_DB).clip(0, 1) if power.any() else rows + 1

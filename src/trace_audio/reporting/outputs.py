@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 
 from trace_audio.files.escaping import inert, printable, token
-from trace_audio.scoring.result import FILE_COLUMNS, HEADLINES, SPAN_COLUMNS, Failure, Result
+from trace_audio.scoring.result import FILE_COLUMNS, SPAN_COLUMNS, Failure, Result
 
-CSV_COLUMNS = (*FILE_COLUMNS, *SPAN_COLUMNS, "error")
+CSV_COLUMNS = (*FILE_COLUMNS, *SPAN_COLUMNS, "error", "findings")
 HEADERS = {"table": f"{'decision':<27}{'score':>6}  file\n", "csv": ",".join(CSV_COLUMNS) + "\r\n"}
 Outcome = Result | Failure
 
@@ -21,10 +21,10 @@ def clock(seconds: float) -> str:
 def table(result: Outcome) -> str:
     if isinstance(result, Failure):
         return f"{'could not be read':<35}{printable(result.path)}\n"
-    label = HEADLINES[result.decision]
+    label = result.headline
     label += f" ({result.decision})" if label != result.decision else ""
     score = "" if result.score is None else f"{result.score:.2f}"
-    lines = [f"{label:<27}{score:>6}  {printable(result.path or '')}", f"    {result.explanation}"]
+    lines = [f"{label:<26} {score:>6}  {printable(result.path or '')}", f"    {result.explanation}"]
     for span in result.spans:
         channel = f", channel {span.channel}" if len(result.cues) > 1 else ""
         lines.append(f"    {clock(span.start)} to {clock(span.end)}  {span.cue}{channel}")

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trace_audio.methods.verdict import Decision, Span
+from trace_audio.methods.verdict import EDIT, Decision, Span
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CAVEAT = (
     "Finding no edit is not proof that a recording is authentic. An edit is not proof of "
-    "synthetic speech: an ordinary cut can look the same. Listen to the spans."
+    "synthetic speech: an ordinary cut can look the same. Nor is a neural decoder: some enhancers "
+    "and calling apps use one. Listen to the spans."
 )
-HEADLINES = {"spoof": "possible edit", "bonafide": "no edit found", "undecided": "undecided"}
+HEADLINES = {"bonafide": "no edit found", EDIT: "possible edit", "decoder": "neural decoder"}
+DECODED = "the speech as a whole seems synthesised, remade by a speech editor, or enhanced"
 SPAN_COLUMNS = ("start", "end", "cue", "strength", "channel")
 FILE_COLUMNS = ("path", "decision", "score", "rarity", "reason", "seconds", "detector")
 
@@ -30,6 +32,8 @@ class Result:
     seconds: float
     detector: str
     spans: tuple[Span, ...] = ()
+    findings: tuple[str, ...] = ()  # why it is a spoof: "edit" at the spans, "decoder" throughout
+    frames: np.ndarray | None = field(default=None, repr=False, compare=False)  # 20 ms scores
     # Channel -> cue -> one value for each 20 ms. A span is where a cue passes `alarm_level`.
     cues: dict[int, dict[str, np.ndarray]] = field(default_factory=dict, repr=False, compare=False)
     alarm_level: float | None = field(default=None, repr=False)
@@ -37,11 +41,12 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in FILE_COLUMNS}
-        return values | {"spans": [asdict(span) for span in self.spans]}
+        return values | {"findings": list(self.findings), "spans": list(map(asdict, self.spans))}
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each span, or a single one without span columns."""
         values = self.to_dict()
+        values["findings"] = " ".join(self.findings)
         spans = values.pop("spans")
         return [values | span for span in spans] or [values]
 
@@ -49,12 +54,17 @@ class Result:
         return to_dataframe([self])
 
     @property
+    def headline(self) -> str:
+        return " and ".join(HEADLINES.get(kind, kind) for kind in self.findings or [self.decision])
+
+    @property
     def explanation(self) -> str:
         if self.reason or self.rarity is None:
             return self.reason or ""
         share = f"{self.rarity:.{0 if self.rarity >= 3 else 1}f}"
         bound = "at most " if self.beyond_calibration else ""
-        return f"{bound}about {share}% of genuine recordings score this high"
+        meaning = f"{DECODED}; " * ("decoder" in self.findings)
+        return f"{meaning}{bound}about {share}% of genuine recordings score this high"
 
 
 @dataclass(frozen=True)
@@ -76,4 +86,4 @@ def to_dataframe(results: Iterable[Result]) -> "pd.DataFrame":
     import pandas as pd
 
     rows = [row for result in results for row in result.rows()]
-    return pd.DataFrame(rows, columns=[*FILE_COLUMNS, *SPAN_COLUMNS])
+    return pd.DataFrame(rows, columns=[*FILE_COLUMNS, *SPAN_COLUMNS, "findings"])

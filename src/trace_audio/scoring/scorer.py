@@ -44,7 +44,7 @@ def load_detector(
 ) -> "Scorer":
     """A detector that the workflow made, or by default the one that ships in the package.
 
-    `alarms_per_hour` is the false-alarm rate allowed in recordings over 90 s. `models` are folders
+    `alarms_per_hour` is the false-alarm rate allowed in a long recording. `models` are folders
     that hold the detector's encoders, and `plugins` the statistics files that it was made with.
     """
     if not 0 < alarms_per_hour <= 3600:
@@ -92,10 +92,10 @@ class Scorer:
         except (InputError, OSError) as error:
             raise UnreadableError(f"{name or 'the array'}: {error}") from error
 
-        described = [
-            speech.describe(s) for s in stream_segments(opener(), found.samples, found.channels)
+        chances = [
+            speech.probability(s) for s in stream_segments(opener(), found.samples, found.channels)
         ]
-        objections = list(map(speech.objection, stitch(described, found.samples)))
+        objections = list(map(speech.objection, stitch(chances, found.samples)))
         spoken = tuple(c for c, no in zip(found.channels, objections, strict=True) if not no)
         if not spoken:
             return self._unjudged(name, found.samples / RATE, objections[0])
@@ -114,9 +114,9 @@ class Scorer:
         (outcome,) = detector.assess(
             [tracks], [found.channels], self._plugins, self._alarms_per_hour
         )
-        decision, spans = outcome.decision, outcome.spans
+        decision, spans, findings = outcome.decision, outcome.spans, outcome.findings
         if reason := detector.model.objection(found.samples):
-            decision, spans = "undecided", []
+            decision, spans, findings = "undecided", [], ()
         elif decision == "undecided":
             reason = (
                 "the spans are worth a listen, but genuine recordings this long often have such"
@@ -130,6 +130,8 @@ class Scorer:
             seconds=found.samples / RATE,
             detector=self._identity,
             spans=tuple(spans),
+            findings=findings,
+            frames=outcome.frames,
             cues=dict(zip(found.channels, map(detector.model.cue_tracks, tracks), strict=True)),
             alarm_level=outcome.level,
             beyond_calibration=outcome.score > max(detector.calibration.genuine_scores),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trace_audio.errors import InputError
-from trace_audio.methods.extended.copies import EDITS
+from trace_audio.methods.extended.copies import COPIES
 from trace_audio.methods.extended.fusion import Fusion
 from trace_audio.methods.extended.linear import Sums, apply, ridge
 from trace_audio.methods.extended.model import Cues, ExtendedModel, measure, rate
@@ -17,10 +17,11 @@ from trace_audio.methods.inputs import Example, Layers
 
 FOLDS = 4
 MAX_SECONDS = 3600  # read from the reference, from each copy, and from each labelled class
-_PROBE_SHRINKAGE = 3.0
+_PROBE_SHRINKAGE = 1.0
 _READOUT_SHRINKAGE = 30.0
 _CONTEXT, _NOISE = Context(), Noise()
-_DONORS = {copy.name: copy.donors for copy in EDITS}
+_KINDS = {copy.name: copy.recipe.kind or copy.donors for copy in COPIES}
+_SYNTHETIC = ("inserts", "pasted", "regenerated")
 Folded = Sequence[tuple[Example, int]]  # each example with its fold
 Weights = list[np.ndarray]  # for each fold, from a fit on the others
 
@@ -75,15 +76,26 @@ def _within_budget(examples: Sequence[Example]) -> list[int]:
 
 
 def _folds(examples: Sequence[Example]) -> list[int]:
-    """Hold out whole speakers if the reference has enough, else clips, else a clip's windows."""
+    """Hold out whole corpora if the reference has enough, else speakers, else recordings.
+
+    Only a reference of one recording is divided, since nothing else could be held out.
+    """
     seen: Counter[object] = Counter()
     windows = []
     for example in examples:
         clip = example.dataset, example.copy, example.source
         windows.append(f"{example.source}/{seen[clip]}")
         seen[clip] += 1
-    for groups in [e.speaker or e.source for e in examples], [e.source for e in examples], windows:
-        if len({g for g, e in zip(groups, examples, strict=True) if e.reference}) >= FOLDS:
+    for groups, enough in (
+        ([e.corpus or e.speaker or e.recording for e in examples], FOLDS),
+        ([e.speaker or e.recording for e in examples], FOLDS),
+        ([e.recording for e in examples], 2),
+        (windows, 1),
+    ):
+        if (
+            len({g for g, e in zip(groups, examples, strict=True) if e.reference and e.spans})
+            >= enough
+        ):
             break
     sizes: defaultdict[str, float] = defaultdict(float)
     for group, example in zip(groups, examples, strict=True):
@@ -103,19 +115,18 @@ def _fit_probes(folded: Folded, layers: Layers) -> dict[str, Weights]:
             continue
         window = example.load()
         loudness = _NOISE.loudness(window.samples)
-        marked = marks(example.spans or (), len(loudness))
+        marked, kind = _marks(example, len(loudness)), _KINDS.get(example.copy or "")
         inside = marked["inside"]
-        synthetic = inside * (_DONORS.get(example.copy or "") == "inserts")
-        labelled = inside * (not example.reference)
+        by_kind = [inside * (kind == each) for each in (*_SYNTHETIC, None)]  # None: labelled
         # Loudness lets the read-out discount what merely tells speech from silence.
-        targets = np.column_stack([*marked.values(), synthetic, labelled, loudness])
+        targets = np.column_stack([*marked.values(), *by_kind, loudness])
         # Neighbouring frames say much the same, so only seams are worth every frame.
         stride = np.where(marked["start"] + marked["end"] > 0.3, 1, np.where(inside, 2, 4))
         rows = np.flatnonzero(np.arange(len(stride)) % stride == 0)
         for name, view in window.views.items():
-            sums[name][fold].add(
-                stacked(view, layers[name], rows), targets[rows].astype(np.float32)
-            )
+            # Readings count from their neighbourhood, so only what varies in a window is fitted.
+            units = stacked(view, layers[name])
+            sums[name][fold].add(units[rows] - units.mean(axis=0), targets[rows].astype(np.float32))
     return {name: _without_each(sums[name], _PROBE_SHRINKAGE) for name in sorted(sums)}
 
 
@@ -132,13 +143,20 @@ def _fit_readouts(folded: Folded, readings: Sequence[np.ndarray]) -> Weights:
         if _unplaced(example):
             continue
         context = _CONTEXT(reading)
-        marked = marks(example.spans or (), len(context))
+        marked = _marks(example, len(context))
         seams[fold].add(context, np.column_stack([marked["start"], marked["end"]]))
         # The inside of a splice of genuine speech is genuine speech.
-        if _DONORS.get(example.copy or "") in (None, "inserts"):
+        if not example.spans or _KINDS.get(example.copy or "") in (*_SYNTHETIC, None):
             voices[fold].add(context, marked["inside"][:, None])
     parts = (_without_each(sums, _READOUT_SHRINKAGE) for sums in (seams, voices))
     return [np.hstack(pair) for pair in zip(*parts, strict=True)]
+
+
+def _marks(example: Example, frames: int) -> dict[str, np.ndarray]:
+    """Regenerated speech has an inside, but no joins."""
+    joined = _KINDS.get(example.copy or "") != "regenerated"
+    marked = marks(example.spans or (), frames)
+    return {name: track * (joined or name == "inside") for name, track in marked.items()}
 
 
 def _without_each(sums: Sequence[Sums], shrinkage: float) -> list[np.ndarray]:

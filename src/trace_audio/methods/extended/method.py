@@ -10,21 +10,21 @@ from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.errors import InputError
 from trace_audio.methods.base import Data, Fitted, Method
 from trace_audio.methods.extended import fitting
-from trace_audio.methods.extended.copies import EDITS
+from trace_audio.methods.extended.copies import COPIES
 from trace_audio.methods.extended.cues import parse_cue
 from trace_audio.methods.extended.model import Cues, ExtendedModel
 from trace_audio.methods.verdict import FALSE_ALARM_RATE
 from trace_audio.windows import RATE
 
-CUES = ("insert", "seam", "voice", "click", "bandwidth")  # of a new detector
+CUES = ("insert", "seam", "voice", "patch", "regularity", "decoder")  # of a new detector
 MIN_SECONDS = 60  # of reference speech
-# Joins show best in the middle of an encoder, and voices lower down. Whisper gets there sooner.
-_DEPTHS = {"whisper": (0, 1 / 6, 1 / 3, 2 / 3)}
-_OTHER_DEPTHS = (3 / 12, 5 / 12, 7 / 12, 11 / 12)
+# Layers in twelfths of the depth. Joins show best in the middle of an encoder, and voices lower
+# down. Whisper gets there sooner.
+_LAYERS, _WHISPER_LAYERS, _SHALLOW_WHISPER_LAYERS = (3, 5, 7, 11), (2, 4, 5, 6), (0, 2, 4, 8)
 
 
 class Extended(Method):
-    model, copies, threads = ExtendedModel, EDITS, 4
+    model, copies, threads = ExtendedModel, COPIES, 4
     keys = ("reference", "calibrate_on", "false_alarm_rate")
 
     reference: str
@@ -32,8 +32,9 @@ class Extended(Method):
     cues: Cues = tuple(parse_cue({"name": name}) for name in CUES)
 
     def embedding_layers(self, checkpoint: Checkpoint) -> tuple[int, ...]:
-        shares = _DEPTHS.get(checkpoint.family, _OTHER_DEPTHS)
-        return tuple(sorted({round(share * checkpoint.depth) for share in shares}))
+        whisper = _WHISPER_LAYERS if checkpoint.depth > 6 else _SHALLOW_WHISPER_LAYERS
+        twelfths = whisper if checkpoint.family == "whisper" else _LAYERS
+        return tuple(sorted({round(n / 12 * checkpoint.depth) for n in twelfths}))
 
     def check(self, manifests: Mapping[str, Any]) -> None:
         if (seconds := manifests[self.reference]["samples"].sum() / RATE) < MIN_SECONDS:
@@ -48,7 +49,7 @@ class Extended(Method):
         print(f"Fitting on {sum(e.seconds for e in examples) / 60:.0f} minutes", flush=True)
         model, scores = fitting.fit(examples, layers, self.cues)
 
-        deciding = self.calibrate_on or [self.reference]
+        deciding = self.datasets if self.false_alarm_rate else self.calibrate_on or self.datasets
         used = np.array([example.dataset in deciding for example in examples]) & np.isfinite(scores)
         spoof = np.array([example.spoof for example in examples])
         genuine, fake = scores[used & ~spoof], scores[used & spoof]

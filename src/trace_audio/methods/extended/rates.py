@@ -56,10 +56,12 @@ class Rarity(Settings):
         ranks = np.geomspace(len(found), tail, 24).round()
         heights, kept = np.unique(found[ranks.astype(int) - 1], return_index=True)
         evidence = -np.log10(ranks[kept] / exposure)
+        # From the median, so that a mislabelled recording or two cannot blunt the cue.
+        decade = np.log2(10) * (np.median(found[:tail]) - heights[-1])
         return cls(
             heights=(lowest - min_decade, *heights),  # below the lowest peak, keep frames in order
             evidence=(evidence[0] - 1, *evidence),
-            decade=max(np.log(10) * (found[:tail].mean() - heights[-1]), min_decade),
+            decade=max(decade, min_decade),
         )
 
     def __call__(self, track: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 
 from trace_audio.methods.extended.cues import CueWindow
 from trace_audio.methods.extended.linear import Linear, apply
-from trace_audio.methods.extended.signals import Percent, Width, running, unit_power
+from trace_audio.methods.extended.signals import Percent, Speech, Width, running, unit_power
 from trace_audio.methods.inputs import View, Window
 from trace_audio.settings import Settings
 from trace_audio.windows import FIELD, FRAME_SECONDS, HOP, RATE, frame_count
@@ -39,7 +39,10 @@ class Context(Settings):
 
 
 class Noise(Settings):
-    """Genuine speech looks more edited in noise, so the read-out is discounted there."""
+    """Genuine speech looks more edited in noise, so the read-out is discounted there.
+
+    Where there is no speech it is 0.
+    """
 
     floor: float = 1e-8  # of the mean power
     loud: float = 0.95  # the quantile of the frames' energy whose loudness is 0
@@ -48,6 +51,7 @@ class Noise(Settings):
     quiet: tuple[Percent, Width] = (10, 401)
     margin: float = 0.65  # the discount starts once the quiet frames are within 26 dB
     discount: float = 1.5
+    speech: Speech | None = Speech()
 
     def loudness(self, samples: np.ndarray) -> np.ndarray:
         frames = unit_power(samples)[: frame_count(len(samples)) * HOP].reshape(-1, HOP)
@@ -57,7 +61,11 @@ class Noise(Settings):
 
     def discounted(self, window: Window, readout: np.ndarray) -> CueWindow:
         noise = np.maximum(running(self.loudness(window.samples), *self.quiet) + self.margin, 0)
-        return CueWindow(window.samples, window.views, *readout.T / (1 + self.discount * noise))
+        found = CueWindow(window.samples, window.views, *readout.T / (1 + self.discount * noise))
+        if self.speech:
+            for track in found.start, found.end, found.inside:
+                track *= found.shared(self.speech)
+        return found
 
 
 class Readout(Linear):
@@ -73,11 +81,9 @@ class Readout(Linear):
         return self.noise.discounted(window, apply(self.weights, self.context(np.hstack(readings))))
 
 
-def stacked(
-    view: View, layers: Sequence[int], frames: np.ndarray | slice = slice(None)
-) -> np.ndarray:
+def stacked(view: View, layers: Sequence[int]) -> np.ndarray:
     """(frames, layers × width): each frame's unit vectors side by side."""
-    return np.concatenate([view.units[n][frames] for n in layers], axis=1, dtype=np.float32)
+    return np.concatenate([view.units[n] for n in layers], axis=1, dtype=np.float32)
 
 
 def marks(spans: Sequence[tuple[float, float]], frames: int) -> dict[str, np.ndarray]:

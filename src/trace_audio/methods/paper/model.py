@@ -11,7 +11,7 @@ from trace_audio.errors import InputError
 from trace_audio.methods.base import Model
 from trace_audio.methods.inputs import Layers, Window
 from trace_audio.methods.paper.fusion import Terms, fuse
-from trace_audio.methods.verdict import Span, Verdict
+from trace_audio.methods.verdict import EDIT, Span, Verdict
 from trace_audio.metrics.localisation import frame_labels, runs
 from trace_audio.windows import FRAME_SECONDS, WINDOW_SAMPLES
 
@@ -71,7 +71,7 @@ class PaperModel(Model):
             Span(a * FRAME_SECONDS, b * FRAME_SECONDS, "jump", float(frames[a:b].max()))
             for a, b in found
         ]
-        return Verdict("spoof", spans, self.frame_threshold)
+        return Verdict("spoof", spans, self.frame_threshold, (EDIT,))
 
 
 def smoothed_f1(chords: np.ndarray, width: int) -> np.ndarray:

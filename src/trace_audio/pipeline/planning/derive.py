@@ -30,6 +30,7 @@ def derive(
     chosen: Sequence[Sequence[tuple[str, str]]] = [()] * len(rows)
     if donors and pool is not None:
         chosen = _choose_donors(rows, pool, donors)
+    if (donors or recipe.kind) and recipe.kind != "turn":
         rows = rows.assign(spoof=True, spans=None)
     settings = recipe.model_dump_json()
     return rows.assign(

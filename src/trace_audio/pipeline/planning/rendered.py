@@ -59,8 +59,8 @@ def reference_copies(
         draw = parts["digest"].map(lambda d, c=copy: int(digest(c.name, d)[:8], 16) / 2**32)
         share = min(copy.share, MAX_COPY_MINUTES * 60 * RATE / rows["samples"].sum())
         hosts = parts[draw <= max(share, draw.min())]
-        channel = copy.channel or config.datasets[method.reference].channel
-        recipe = Recipe(crossfades=copy.crossfades, spacing=copy.spacing, channel=channel)
+        channel = copy.recipe.channel or config.datasets[method.reference].channel
+        recipe = copy.recipe.model_copy(update={"channel": channel})
         pool = inserts if copy.donors == "inserts" else rows
         copies[name] = derive.derive(hosts, recipe, copy.donors, pool)
     return copies

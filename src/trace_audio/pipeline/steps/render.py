@@ -10,9 +10,7 @@ import pyarrow.parquet as pq
 import soundfile
 
 from trace_audio.audio.clips import Clip, probe_file, read_whole
-from trace_audio.augment.channel import degrade
 from trace_audio.augment.recipes import Recipe
-from trace_audio.augment.splice import splice_throughout
 from trace_audio.files import atomic
 from trace_audio.pipeline.fingerprints import store_name
 from trace_audio.results import Results, clips
@@ -25,15 +23,8 @@ def run(results: Results, threads: int, dataset: str, shard: str) -> None:
     made = []
     for clip, start, text in zip(clips(rows), rows["start"], rows["recipe"], strict=True):
         recipe, rng = Recipe.model_validate_json(text), np.random.default_rng(int(clip.id, 16))
-        audio, spans = _audio(clip.path)[: len(clip.channels), start : start + clip.samples], None
-        if recipe.donors:
-            donors = [_donor(Path(path), rng) for path in recipe.donors]
-            edited, spans = splice_throughout(
-                audio[0], donors, rng, crossfades=recipe.crossfades, spacing=recipe.spacing
-            )
-            audio = edited[None]
-        if recipe.channel:
-            audio = np.array([degrade(samples, recipe.channel, rng) for samples in audio])
+        audio = _audio(clip.path)[: len(clip.channels), start : start + clip.samples]
+        audio, spans = recipe.follow(audio, [_donor(Path(p), rng) for p in recipe.donors], rng)
         encoded = io.BytesIO()  # libsndfile would not say why a write to a full disk failed
         soundfile.write(encoded, audio.T / max(1, np.abs(audio).max()), RATE, format="FLAC")
         with atomic(index.with_name(f"{clip.id}.flac")) as temporary:

@@ -1,7 +1,33 @@
+"""Only format 1 detectors have this cue. New ones do without: any resampler can set it off."""
+
+from collections.abc import Callable
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
 
 from trace_audio.methods.extended.cues import Cue, CueWindow
-from trace_audio.methods.extended.signals import Band, Percent, Spectrum, Width, running
+from trace_audio.methods.extended.signals import Percent, Width, running, unit_power
+from trace_audio.settings import Settings
+from trace_audio.windows import FIELD, HOP, RATE, frame_count
+
+STEP = HOP // 2  # two pieces of spectrum a frame. Widths here count pieces
+Band = tuple[float, float]  # Hz
+
+
+class Spectrum(Settings):
+    taper: int = Field(1024, ge=FIELD, le=RATE)  # samples
+    beta: float = 12  # Kaiser's: side lobes 90 dB down, so that speech stays out of an empty band
+    floor: float = 1e-8  # of the mean power: near 16-bit noise, so float and 16-bit copies agree
+
+    def measure(self, window: CueWindow) -> Callable[[float, float], np.ndarray]:
+        """A function from a band to its level in dB in each piece."""
+        taper, count = np.kaiser(self.taper, self.beta), 2 * frame_count(len(window.samples))
+        padded = np.pad(unit_power(window.samples), ((self.taper - FIELD + STEP) // 2, self.taper))
+        pieces = sliding_window_view(padded, self.taper)[::STEP][:count]
+        power = np.abs(np.fft.rfft(pieces * taper)) ** 2 / (taper @ taper)
+        hz = np.fft.rfftfreq(self.taper, 1 / RATE)
+        return lambda a, b: 10 * np.log10(power[:, (hz >= a) & (hz <= b)].mean(axis=1) + self.floor)
 
 
 class Bandwidth(Cue):

@@ -1,8 +1,7 @@
 import numpy as np
 
 from trace_audio.methods.extended.cues import Cue, CueWindow
-from trace_audio.methods.extended.cues.click import Click
-from trace_audio.methods.extended.signals import Width
+from trace_audio.methods.extended.signals import Width, claim
 
 
 class Insert(Cue):
@@ -14,16 +13,9 @@ class Insert(Cue):
     full_length: Width = 25  # frames, under which the inside counts for less
     apart: Width = 3  # frames between stretches, so that one seam cannot serve two
     inside_weight: float = 2
-    click: Click | None = Click()
-    click_weight: float = 8
-    click_floor: float = 0.8  # genuine clicks seldom pass it, so only higher ones bound an insert
-    click_cap: float = 0.75
 
     def measure(self, window: CueWindow) -> np.ndarray:
-        clicks = window.shared(self.click) - self.click_floor if self.click else 0
-        bound = self.click_weight * np.clip(clicks, 0, self.click_cap)
-        inside = self.inside_weight * window.inside
-        return self.stretches(window.start + bound, window.end + bound, inside)
+        return self.stretches(window.start, window.end, self.inside_weight * window.inside)
 
     def stretches(self, start: np.ndarray, end: np.ndarray, inside: np.ndarray) -> np.ndarray:
         """Give each frame the score of the stretch that claims it, best stretch first, or 0.
@@ -37,12 +29,4 @@ class Insert(Cue):
         total = np.append(0, np.cumsum(inside))
         mean = (total[last] - total[first]) / np.sqrt(lengths * lengths.clip(self.full_length))
         scores = np.where(first + lengths < frames, start[first] + end[last] + mean, 0)
-
-        track = np.zeros(frames)
-        while scores.max() > 0:
-            a, length = np.unravel_index(scores.argmax(), scores.shape)
-            b = last[a, length]
-            track[a:b] = scores[a, length]
-            near = slice(max(a - longest - self.apart, 0), b + self.apart)
-            scores[near][last[near] > a - self.apart] = 0
-        return track
+        return claim(scores, last, self.apart)

@@ -6,7 +6,7 @@ from trace_audio.methods.extended.cues import Cue, CueWindow
 class Seam(Cue):
     name: str = "seam"
     about = "Two pieces of speech seem to be joined here."
-    handicap, min_decade = 0.7, 0.5
+    handicap, min_decade = 0.4, 0.5
 
     def measure(self, window: CueWindow) -> np.ndarray:
         return np.maximum(window.start, window.end)

@@ -8,7 +8,7 @@ from trace_audio.methods.extended.signals import Width
 class Voice(Cue):
     name: str = "voice"
     about = "This stretch sounds synthetic beside the speech around it."
-    handicap, min_decade = 0.5, 0.2
+    handicap, min_decade = 0.4, 0.2
 
     width: Width = 21  # frames
 
