@@ -1,244 +1,207 @@
-"""Accuracy figures that the workflow's tables lack, from a finished run of config/panel.yaml.
+"""Error rates of a detector, through the same call as `trace-audio score`.
 
-    python benchmarks/accuracy.py RESULTS [STUDY ...] [--panel data/panel]
+    python benchmarks/accuracy.py [STUDY ...] [--detector FILE] [--data data]
 
-docs/accuracy.md explains each study.
+docs/accuracy.md describes the data and each study. Two of them run FFmpeg's program.
 """
 
 import argparse
-import tempfile
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import scipy
 import soundfile
 import soxr
-from scipy.stats import chi2
 
-from trace_audio import load_detector, metrics
-from trace_audio.augment.channel import Channel, degrade
-from trace_audio.augment.splice import splice_throughout
-from trace_audio.methods.detector import Detector
-from trace_audio.methods.extended import fitting
-from trace_audio.methods.extended.copies import EDITS
-from trace_audio.methods.extended.method import threshold_for
-from trace_audio.methods.extended.model import ExtendedModel
-from trace_audio.methods.inputs import Example
-from trace_audio.methods.verdict import ALARMS_PER_HOUR
-from trace_audio.pipeline.examples import StoredData
-from trace_audio.results import Results
+from trace_audio import Scorer, load_detector, metrics
+from trace_audio.augment import conditions
+from trace_audio.corpora.base import Entry
+from trace_audio.corpora.manifest import Manifest
+from trace_audio.corpora.partialspoof import PartialSpoof
+from trace_audio.metrics.localisation import frame_labels
 from trace_audio.windows import RATE
 
-TEST_SETS = ("rebuild-eval", "words-eval", "partialedit-sample")
-DEV_SETS = ("rebuild-dev", "words-dev", "degraded-rebuild-dev", "degraded-words-dev")
-TOLERANCE = 0.25  # seconds, at each end of a span
+FITTED = ("ami", "common-voice-en", "fleurs", "harper-valley", "speechocean762")
+# Corpora and pages that no design choice has looked at.
+BLIND = ("aishell", "emodb", "voxceleb", "diffeditor", "diffvoice", "editspeech")
 Rows = Iterator[dict]
+Treatment = Callable[[Path, Path], Path]  # from a file and a scratch folder, the treated file
 
 
-def read(path: Path | str) -> np.ndarray:
-    return soundfile.read(path, dtype="float32")[0]
+def manifest(path: Path) -> pd.DataFrame:
+    rows = pd.DataFrame(Manifest(format="manifest", path=path).read(), columns=Entry._fields)
+    return rows.assign(source=[Path(file).parent.name for file in rows["path"]])
 
 
-def saved_model(results: Results) -> ExtendedModel:
-    return Detector.load(results.detector_file("extended")).model
+def scored(scorer: Scorer, rows: pd.DataFrame, treat: Treatment | None = None) -> pd.DataFrame:
+    """A recording with no score counts as the most genuine."""
+    with TemporaryDirectory() as scratch:
+        paths = (treat(Path(p), Path(scratch)) if treat else p for p in rows["path"])
+        found = list(map(scorer.score, paths))
+    return rows.assign(
+        result=found,
+        score=[-1e9 if result.score is None else result.score for result in found],
+        flagged=[result.decision == "spoof" for result in found],
+    )
 
 
-def examples(results: Results, *datasets: str) -> list[Example]:
-    data = StoredData(results, results.config.entries()["extended"])
-    return data.examples(datasets, saved_model(results).layers())
+def share(hits: pd.Series) -> str:
+    low, high = scipy.stats.binomtest(int(hits.sum()), len(hits)).proportion_ci()
+    return f"{100 * hits.mean():.1f} ({100 * low:.0f} to {100 * high:.0f})"
 
 
-def refit(results: Results, clips: list[Example]) -> ExtendedModel:
-    saved = saved_model(results)
-    return fitting.fit(clips, saved.layers(), saved.cues)[0]
-
-
-def scores(model: ExtendedModel, clips: list[Example]) -> np.ndarray:
-    return model.scores([model.tracks(clip.load()) for clip in clips])
-
-
-def false_alarms(results: Results, panel: Path) -> Rows:
-    """Spans an hour in genuine speech of unseen speakers, with an exact 95% Poisson interval."""
-    model, scorer = saved_model(results), load_detector(results.detector_file("extended"))
-    counts = {}
-    for file in sorted(panel.glob("long-genuine/*.flac")):
-        result = scorer.score(file)
-        counts[f"{file.name}: {result.decision}"] = len(result.spans), result.seconds
-    level = -np.log10(ALARMS_PER_HOUR)
-    for prefix in ("", "degraded-"):
-        clips = [e for e in examples(results, *(prefix + n for n in TEST_SETS)) if not e.spoof]
-        found = (model.evidence(model.tracks(clip.load())) for clip in clips)
-        alarms = sum(len(model.rules.spans(model.fusion, evidence, level)) for evidence in found)
-        counts[f"{prefix}clips"] = alarms, sum(clip.seconds for clip in clips)
-    counts["all"] = tuple(np.sum(list(counts.values()), axis=0))
-    for name, (alarms, seconds) in counts.items():
-        low, high = np.nan_to_num(chi2.ppf([0.025, 0.975], [2 * alarms, 2 * alarms + 2])) / 2
-        rates = np.array([alarms, low, high]) * 3600 / seconds
-        yield {"audio": name, "minutes": seconds / 60, "alarms": alarms} | dict(
-            zip(("per hour", "low", "high"), rates, strict=True)
-        )
-
-
-def planted(results: Results, panel: Path) -> Rows:
-    """Edits planted every 15 s in the long genuine files. No donor was calibrated on."""
-    scorer = load_detector(results.detector_file("extended"))
-    hosts = [read(file) for file in sorted(panel.glob("long-genuine/*.flac"))]
-    synthetic = [read(file) for file in sorted(panel.glob("llama-sample/*/*-full_*.wav"))]
-    kinds = {
-        "own words": lambda n: [hosts[n]],
-        "another reader": lambda n: [hosts[n - 1]],
-        "unseen TTS": lambda n: synthetic,
+def false_alarms(name: str, rows: pd.DataFrame) -> dict:
+    spans, seconds = (
+        sum(map(f, rows["result"])) for f in (lambda r: len(r.spans), lambda r: r.seconds)
+    )
+    low, high = scipy.stats.gamma.ppf([0.025, 0.975], [spans + 1e-9, spans + 1]) * 3600 / seconds
+    return {
+        "set": name,
+        "files": len(rows),
+        "minutes": round(seconds / 60),
+        "flagged": share(rows["flagged"]),
+        "undecided": sum(result.decision == "undecided" for result in rows["result"]),
+        "spans an hour": f"{spans * 3600 / seconds:.1f} ({low:.0f} to {high:.0f})",
     }
-    for kind, donors in kinds.items():
-        rng, errors, stray = np.random.default_rng(0), [], 0
-        for number, host in enumerate(hosts):
-            audio, edits = splice_throughout(
-                host, donors(number), rng, crossfades=(0, 0.01, 0.03), spacing=15
-            )
-            spans = [(span.start, span.end) for span in scorer.score(audio, RATE).spans]
-            stray += sum(not any(s < b and e > a for a, b in edits) for s, e in spans)
-            for a, b in edits:
-                near = [max(abs(s - a), abs(e - b)) for s, e in spans if s < b and e > a]
-                errors.append(min(near, default=np.inf))
-        yield {
-            "insert": kind,
-            "edits": len(errors),
-            "found %": 100 * np.isfinite(errors).mean(),
-            "located %": 100 * np.less_equal(errors, TOLERANCE).mean(),
-            "other spans": stray,
-        }
 
 
-def llama(results: Results, panel: Path) -> Rows:
-    """How often a fake outscores the genuine recording of its sentence."""
-    for method in ("paper-wav2vec2", "extended"):
-        table = pd.read_parquet(results.scores_file("llama-sample", method, "parquet"))
-        sentence = table["id"].str.split("_", n=1).str[1]
-        original = sentence.map(table["score"].set_axis(sentence)[~table["spoof"].to_numpy()])
-        for kind in ("partial", "full"):
-            fakes = table["id"].str.contains(f"-{kind}")
-            yield {
-                "method": method,
-                "kind": kind,
-                "fakes": fakes.sum(),
-                "above original": (table["score"] > original)[fakes].sum(),
-                "flagged": table["flagged"][fakes].sum(),
-                "originals flagged": table["flagged"][~table["spoof"]].sum(),
-            }
-
-
-def formats(results: Results, panel: Path) -> Rows:
-    """Decisions that change when every fourth word-edit test file is saved in another way."""
-    scorer = load_detector(results.detector_file("extended"))
-    files = sorted(results.manifest("words-eval")["path"])[::4]
-    before = [scorer.score(file) for file in files]
-    versions = {
-        "-20 dB, 24-bit stereo": lambda x: (np.column_stack([x, x]) / 10, RATE, "PCM_24"),
-        "-20 dB, 16-bit": lambda x: (x / 10, RATE, "PCM_16"),
-        "48 kHz": lambda x: (soxr.resample(x, RATE, 48_000), 48_000, "FLOAT"),
+def detection(name: str, rows: pd.DataFrame, among: object = True) -> dict:
+    """The fakes `among` the rows, against all of their genuine files."""
+    rows = rows[~rows["spoof"] | among]
+    spoof, scores = rows["spoof"].to_numpy(), rows["score"].to_numpy()
+    low, high, _ = metrics.eer_interval(scores, spoof, rows["speaker"].to_numpy(), 1000)
+    found = {
+        "set": name,
+        "fakes": spoof.sum(),
+        "EER": f"{metrics.eer(scores[~spoof], scores[spoof]):.1f} ({low:.0f} to {high:.0f})",
+        "caught": share(rows["flagged"][spoof]),
+        "genuine flagged": round(100 * rows["flagged"][~spoof].mean(), 1),
+        "as decoder": sum("decoder" in result.findings for result in rows["result"][spoof]),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / "copy.wav"
-        for name, convert in versions.items():
-            after = []
-            for file in files:
-                soundfile.write(copy, *convert(read(file)))
-                after.append(scorer.score(copy))
-            pairs = list(zip(before, after, strict=True))
-            yield {
-                "version": name,
-                "files": len(files),
-                "changed": sum(a.decision != b.decision for a, b in pairs),
-                "median score change": np.median([abs(a.score - b.score) for a, b in pairs]),
-            }
+    placed = rows[rows["spans"].notna() & rows["result"].map(lambda r: r.frames is not None)]
+    for column, part in ("frame EER", placed), ("in fakes alone", placed[placed["spoof"]]):
+        if placed["spoof"].any():
+            frames = [result.frames for result in part["result"]]
+            fake = np.concatenate(list(map(frame_labels, part["spans"], map(len, frames))))
+            values = np.concatenate(frames)
+            found[column] = round(metrics.eer(values[~fake], values[fake]), 1)
+    return found
 
 
-def conditions(results: Results, panel: Path) -> Rows:
-    """Genuine word-edit test files that are flagged after harsher treatment than the panel's."""
-    scorer, rng = load_detector(results.detector_file("extended")), np.random.default_rng(0)
-    clips = [read(file) for file in results.manifest("words-eval").query("~spoof")["path"][::2]]
+def genuine(scorer: Scorer, data: Path) -> Rows:
+    rows = manifest(data / "field/genuine.csv")
+    rows = scored(scorer, rows[~rows["source"].isin(FITTED)])
+    yield from (false_alarms(name, part) for name, part in rows.groupby("source"))
+    yield false_alarms("all", rows)
+    yield false_alarms("blind", rows[rows["source"].isin(BLIND)])
 
-    def gated(audio: np.ndarray) -> np.ndarray:
-        power = np.convolve(audio**2, np.ones(RATE // 20), "same")
-        return audio * np.convolve(power > power.max() / 1000, np.ones(160) / 160, "same")
 
-    treatments = {
-        "none": lambda x: x,
-        "telephone": lambda x: degrade(x, Channel(band=(300, 3400), codec="mulaw"), rng),
-        "Opus, 12 kbit/s": lambda x: degrade(x, Channel(codec="opus", bitrate=12_000), rng),
-        "noise 10 dB down": lambda x: degrade(x, Channel(noise_snr_db=10), rng),
-        "noise gate at -30 dB": gated,
+def long(scorer: Scorer, data: Path) -> Rows:
+    calls = manifest(data / "field/long.csv").query("source == 'callytics-long'")
+    readers = pd.DataFrame({"path": sorted((data / "panel/long-genuine").glob("*.flac"))})
+    parts = {"calls": scored(scorer, calls), "readers": scored(scorer, readers)}
+    yield from (false_alarms(name, part) for name, part in parts.items())
+    yield false_alarms("all", pd.concat(parts.values()))
+
+
+def edits(scorer: Scorer, data: Path) -> Rows:
+    real = scored(scorer, manifest(data / "field/edits.csv"))
+    whole = scored(scorer, manifest(data / "field/synthetic.csv").query("spoof"))
+    whole = pd.concat([real[~real["spoof"]], whole.assign(spans=None)], ignore_index=True)
+    for name, rows in ("edits", real), ("synthetic or resynthesised", whole):
+        yield detection(name, rows)
+        yield detection(f"{name}, blind", rows[rows["source"].isin(BLIND)])
+        for kind in sorted(set(rows["subset"][rows["spoof"]])):
+            yield detection(kind, rows, rows["subset"] == kind)
+    for page in sorted(set(real["source"])):
+        yield detection(f"edits of {page}", real, real["source"] == page)
+
+
+def ffmpeg(options: str, suffix: str, path: Path, scratch: Path) -> Path:
+    made = scratch / f"treated.{suffix}"
+    bare = ["-fflags", "+bitexact", "-v", "error", "-y"]
+    subprocess.run(["ffmpeg", "-i", path, *options.split(), *bare, made], check=True)
+    return made
+
+
+def in_memory(change: Callable, path: Path, scratch: Path) -> Path:
+    audio, rate = soundfile.read(path)
+    audio = change(soxr.resample(audio, rate, RATE), np.random.default_rng(len(audio)))
+    soundfile.write(scratch / "treated.wav", 0.7 * audio / np.abs(audio).max(), RATE)
+    return scratch / "treated.wav"
+
+
+def channels(scorer: Scorer, data: Path) -> Rows:
+    rows = manifest(data / "field/edits.csv")
+    for name, options, suffix in ("MP3", "-b:a 64k", "mp3"), ("Opus", "-b:a 24k", "opus"):
+        yield detection(name, scored(scorer, rows, partial(ffmpeg, options, suffix)))
+
+
+def treatments(data: Path) -> dict[str, Treatment | None]:
+    """Only hum and dropouts come from the code that makes the fit's copies."""
+    rooms = [soundfile.read(p, always_2d=True) for p in sorted(data.glob("field/rooms/*/*.flac"))]
+
+    def room(audio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        response, rate = rooms[rng.integers(len(rooms))]
+        return scipy.signal.fftconvolve(audio, soxr.resample(response[:, 0], rate, RATE))[
+            : len(audio)
+        ]
+
+    programs = {
+        "48 kHz": ("-ar 48000", "wav"),
+        "AAC": ("-ar 44100 -b:a 96k", "m4a"),
+        "loudness normalisation": ("-af loudnorm -ar 48000", "wav"),
+        "noise gate": ("-af agate=threshold=0.02:ratio=100:range=0:attack=2:release=60", "wav"),
+        "noise suppression": ("-af afftdn=nr=20:nf=-35", "wav"),
+        "GSM": ("-ar 8000 -c:a gsm_ms", "wav"),
     }
-    for name, treat in treatments.items():
-        flagged = sum(scorer.score(treat(clip), RATE).decision == "spoof" for clip in clips)
-        yield {"treatment": name, "files": len(clips), "flagged": flagged}
+    changes = {"room": room, "hum": conditions.hum, "dropouts": conditions.dropouts}
+    return (
+        {"untreated": None}
+        | {name: partial(ffmpeg, *program) for name, program in programs.items()}
+        | {name: partial(in_memory, change) for name, change in changes.items()}
+    )
 
 
-def reference_size(results: Results, panel: Path) -> Rows:
-    """False alarms of detectors fitted on genuine speech alone, on clips they have not met."""
-    everything = examples(results, "genuine", *results.plan.copies)
-    dev = examples(results, "words-dev")
-    originals = [e for e in everything if e.copy is None]
-    readers = {e.speaker for e in originals if e.speaker.isdigit()} - {e.speaker for e in dev}
-    pools = {"many": (readers, (1.1, 2, 5, 10)), "one": ({"LA_0093"}, (1.1, 2))}
-    spoof = np.array([e.spoof for e in dev])
-    for name, (speakers, sizes) in pools.items():
-        pool = sorted((e for e in originals if e.speaker in speakers), key=lambda e: e.source)
-        for minutes in sizes:
-            draws = []
-            for seed in range(5):
-                order = [pool[i] for i in np.random.default_rng(seed).permutation(len(pool))]
-                count = np.cumsum([e.seconds for e in order]).searchsorted(60 * minutes) + 1
-                sources = {e.source for e in order[:count]}
-                model = refit(results, [e for e in everything if e.source in sources])
-                unmet, others = scores(model, order[count:][:120]), scores(model, dev)
-                draws.append(
-                    [100 * np.mean(unmet > threshold_for(rate)) for rate in (5, 1)]
-                    + [metrics.eer(others[~spoof], others[spoof])]
-                )
-            yield {"speakers": name, "minutes": minutes, "clips": len(unmet)} | {
-                column: f"{values.mean():.1f} ({values.min():.1f} to {values.max():.1f})"
-                for column, values in zip(
-                    ("at 5%", "at 1%", "words-dev EER"), np.transpose(draws), strict=True
-                )
-            }
+def treated(scorer: Scorer, data: Path) -> Rows:
+    rows = manifest(data / "field/edits.csv").query("not spoof")[::2]
+    for name, treat in treatments(data).items():
+        yield false_alarms(name, scored(scorer, rows, treat))
 
 
-def unseen_voices(results: Results, panel: Path) -> Rows:
-    """Dev EER from the reference alone, less dev speakers, with and without any synthetic voice."""
-    speakers = {e.speaker for e in examples(results, *DEV_SETS)}
-    reference = examples(results, "genuine", *results.plan.copies)
-    synthetic = {copy.name for copy in EDITS if copy.donors == "inserts"}
-    for name, dropped in {"Piper voices": set(), "no synthetic voice": synthetic}.items():
-        model = refit(
-            results, [e for e in reference if e.speaker not in speakers and e.copy not in dropped]
-        )
-        row = {"fitted with": name}
-        for dataset in DEV_SETS:
-            table = results.manifest(dataset).assign(
-                score=scores(model, examples(results, dataset))
-            )
-            for subset, fakes in table[table["spoof"]].groupby("subset"):
-                row[f"{dataset} {subset}"] = metrics.eer(table.query("~spoof").score, fakes.score)
-        yield row
+def panel(scorer: Scorer, data: Path) -> Rows:
+    root = data / "panel/partialspoof-rebuild/database"
+    rebuild = PartialSpoof(format="partialspoof", root=root, split="eval").read()
+    sets = {"rebuild": pd.DataFrame(rebuild, columns=Entry._fields)}
+    for name in "word-edits/eval", "partialedit-sample/eval":
+        sets[name] = manifest(data / f"panel/{name}.csv")
+    sets |= {
+        f"degraded/{p.stem}": manifest(p) for p in sorted(data.glob("panel/degraded/*eval.csv"))
+    }
+    for name, rows in sets.items():
+        rows = scored(scorer, rows)
+        for kind in ("tts-words", "own-words") if "word" in name else ("",):
+            yield detection(f"{name} {kind}", rows, rows["subset"] == kind if kind else True)
 
 
-STUDIES = {
-    study.__name__: study
-    for study in (false_alarms, planted, llama, formats, conditions, reference_size, unseen_voices)
-}
+STUDIES = {study.__name__: study for study in (genuine, long, edits, channels, treated, panel)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(STUDIES)}; default all")
-    parser.add_argument("--panel", type=Path, default=Path("data/panel"))
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+    parser.add_argument("--detector", type=Path, help="default: the shipped one")
+    parser.add_argument("--data", type=Path, default=Path("data"))
     arguments = parser.parse_args()
+    scorer = load_detector(arguments.detector)
     for name in arguments.studies or STUDIES:
-        table = pd.DataFrame(STUDIES[name](Results(arguments.results), arguments.panel))
-        print(f"{name}\n{table.round(2).to_string(index=False)}\n", flush=True)
+        table = pd.DataFrame(STUDIES[name](scorer, arguments.data))
+        print(f"\n{name}\n{table.to_string(index=False, na_rep='')}", flush=True)
 
 
 if __name__ == "__main__":
