@@ -174,6 +174,14 @@ def test_a_few_minutes_of_reference_keep_what_is_known_of_decoders(model):
     assert "decoder" in model.judge(tracks, 0, 1.3, 2).findings
 
 
+def test_a_synthetic_passage_in_a_long_recording_has_a_place(model):
+    audio = phrases("john")[22]
+    natural, remade = (model.tracks(window(x)) for x in (audio, decoded(audio, 50)))
+    verdict = model.judge(np.hstack([natural, natural, remade]), 0, 2, 0.01)
+    assert verdict.findings == ("edit",)
+    assert max(verdict.spans, key=lambda span: span.strength).start >= 1.9 * len(audio) / RATE
+
+
 def test_an_outlier_in_the_reference_does_not_blunt_a_cue():
     values = np.random.default_rng(0).exponential(size=200)
     clean, spoilt = (Rarity.of_numbers(v, 0.1) for v in (values, [*values, 500]))

@@ -48,7 +48,7 @@ def fit(
     rarities = {
         cue.name: Rarity.of_tracks([rows[n] for rows in genuine], cue.min_decade)
         if cue.located
-        else Rarity.of_numbers([rows[n].mean() for rows in genuine], cue.min_decade)
+        else Rarity.of_numbers([rows[n][0] for rows in genuine], cue.min_decade)
         for n, cue in enumerate(cues)
     }
     handicaps = {cue.name: cue.handicap for cue in cues}

@@ -30,7 +30,7 @@ def rate(cues: Cues, rarities: Mapping[str, Rarity], tracks: np.ndarray) -> Evid
         if cue.located:
             evidence.tracks[cue.name] = rarities[cue.name](row)
         else:
-            evidence.numbers[cue.name] = float(rarities[cue.name](row.mean()))
+            evidence.numbers[cue.name] = float(rarities[cue.name](np.median(row)))
     return evidence
 
 

@@ -41,7 +41,7 @@ class Cue(Settings):
 
     @abstractmethod
     def measure(self, window: CueWindow) -> np.ndarray | float:
-        """A value a frame, or one number, which is averaged over a long recording's windows."""
+        """A value a frame, or one number, of which a long recording takes its windows' median."""
 
 
 def cue_types() -> dict[str, type[Cue]]:
