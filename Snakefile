@@ -3,7 +3,7 @@
 trace_audio.pipeline.planning.jobs says what each job reads and makes, and which are out of date.
 """
 
-from trace_audio.pipeline.planning.launch import LOGGED
+from trace_audio.pipeline.planning.launch import logged
 from trace_audio.pipeline.planning.launch import Launch
 
 launch = Launch(workflow)

@@ -8,7 +8,7 @@ rule download:
     params:
         step=launch.command("download"),
     shell:
-        "{params.step} {threads}" + LOGGED
+        logged("{params.step} {threads}")
 
 
 rule render:
@@ -27,4 +27,4 @@ rule render:
     params:
         step=launch.command("render"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.shard}" + LOGGED
+        logged("{params.step} {threads} {wildcards.dataset:q} {wildcards.shard}")

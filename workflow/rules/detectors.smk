@@ -19,7 +19,7 @@ for method in settings.entries().values():
             step=launch.command("calibrate"),
             method=method.name,
         shell:
-            "{params.step} {threads} {params.method:q}" + LOGGED
+            logged("{params.step} {threads} {params.method:q}")
 
 
 rule calibrate:
@@ -43,7 +43,7 @@ rule score:
     params:
         step=launch.command("score"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.detector:q}" + LOGGED
+        logged("{params.step} {threads} {wildcards.dataset:q} {wildcards.detector:q}")
 
 
 rule ablate:
@@ -61,4 +61,4 @@ rule ablate:
     params:
         step=launch.command("ablate"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}" + LOGGED
+        logged("{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}")

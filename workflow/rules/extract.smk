@@ -16,8 +16,10 @@ rule extract:
     params:
         step=launch.command("extract"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}"
-        " {wildcards.shard} {wildcards.recipe}" + LOGGED
+        logged(
+            "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}"
+            " {wildcards.shard} {wildcards.recipe}"
+        )
 
 
 rule prune:
@@ -30,4 +32,4 @@ rule prune:
     params:
         step=launch.command("prune"),
     shell:
-        "{params.step} {threads}" + LOGGED
+        logged("{params.step} {threads}")

@@ -11,4 +11,4 @@ rule report:
     params:
         step=launch.command("report"),
     shell:
-        "{params.step} {threads}" + LOGGED
+        logged("{params.step} {threads}")

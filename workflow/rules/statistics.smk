@@ -14,7 +14,7 @@ rule statistics:
     params:
         step=launch.command("statistics"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}" + LOGGED
+        logged("{params.step} {threads} {wildcards.dataset:q} {wildcards.encoder:q}")
 
 
 rule controls:
@@ -32,4 +32,4 @@ rule controls:
     params:
         step=launch.command("controls"),
     shell:
-        "{params.step} {threads} {wildcards.dataset:q}" + LOGGED
+        logged("{params.step} {threads} {wildcards.dataset:q}")

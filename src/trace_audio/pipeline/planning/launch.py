@@ -24,10 +24,14 @@ from trace_audio.pipeline.unrecorded import LOG_TITLE
 from trace_audio.results import Plan, Results
 from trace_audio.settings import PACKAGE
 
-LOGGED = f" 2>&1 | (echo '{LOG_TITLE}' > {{log:q}}; tee -a {{log:q}})"  # ends each rule's command
 # Snakemake reads only UTF-8, so `trace-audio run` names the config files under this key instead.
 CONFIG_FILES = "trace_audio_configfiles"
 Resource = Callable[[Any, int], int]  # of a job's wildcards and attempt
+
+
+def logged(command: str) -> str:
+    """A rule's shell command, with its output also in the rule's log."""
+    return f"{command} 2>&1 | (echo '{LOG_TITLE}' > {{log:q}}; tee -a {{log:q}})"
 
 
 class Launch:
