@@ -128,6 +128,29 @@ def test_a_store_goes_with_its_last_user(project, cache):
     assert held(cache).keys() == {store.name for store in other.stores()} < before.keys()
 
 
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_saved_detectors_own_stores_go_with_its_entry(project, tmp_path, shared):
+    shutil.copy(project.results / "detectors/paper.json", project.folder / "saved.json")
+    project.configure(
+        cache=str(tmp_path / "cache") if shared else None,
+        datasets={ODD: project.config["datasets"][ODD]},
+        calibrate_on=None,
+        encoders=None,
+        methods={"saved": {"type": "detector", "path": "saved.json"}},
+    )
+    unnamed = project.stores()
+    project.catch_up()
+    pruned(project)
+    (brought,) = project.results.glob("embeddings/*/saved~*")
+    assert list(brought.glob("*.zarr/zarr.json"))
+    ids = Results(project.results).manifest(ODD)["id"]
+    (project.folder / "theirs.txt").write_text("".join(f"{name} 0.5\n" for name in ids))
+    pruned(project, methods={"theirs": {"type": "scores", "files": {ODD: "theirs.txt"}}})
+    assert not list(brought.iterdir())
+    assert project.stores() == unnamed
+    assert held(tmp_path / "cache").keys() <= {store.name for store in unnamed}
+
+
 @pytest.mark.parametrize("event", ["moved", "replaced", "copied"])
 def test_prune_keeps_what_a_folder_out_of_sight_may_use(project, cache, event, capsys):
     project.plan()

@@ -49,7 +49,9 @@ def _delete(path: Path, parts: list[Path]) -> None:
 
 def _stores(results: Results, dataset: str) -> Iterator[tuple[Path, list[Path]]]:
     shards, rendered = results.plan.shards[dataset], dataset in results.plan.rendered
-    for encoder, recipe in results.plan.recipes.items():
+    # Only a saved detector brings such an encoder. Once its entry is gone, no recipe matches.
+    brought = {f.name: "" for f in (results.root / "embeddings" / dataset).glob("saved~*")}
+    for encoder, recipe in (brought | results.plan.recipes).items():
         wanted = {shard: results.store(dataset, encoder, shard, recipe) for shard in shards}
         for path in sorted(results.marker(dataset, encoder, "", recipe).parent.glob("*")):
             if not (name := _STORE.fullmatch(path.name)):
