@@ -97,15 +97,21 @@ def score(
     """
     from trace_audio.reporting.batch import Extras, score_paths
     from trace_audio.scoring.scorer import load_detector
+    from trace_audio.settings import PACKAGE
 
+    # A plugin that ships with the package is named as it is in a config.
+    plugin = [
+        PACKAGE / str(file).removeprefix("package:") if str(file).startswith("package:") else file
+        for file in plugin or ()
+    ]
     scorer = load_detector(
         detector,
         device=device,
         alarms_per_hour=alarms_per_hour,
         models=model or (),
-        plugins=plugin or (),
+        plugins=plugin,
     )
-    inputs = [*filter(None, [detector]), *(plugin or ())]
+    inputs = [*filter(None, [detector]), *plugin]
     inputs += [file for folder in model or () for file in folder.glob("*")]
     name = "json" if as_json else form.value
     extras = Extras(start or 0, end, clips, known_genuine or (), alarms_per_hour)
