@@ -16,6 +16,8 @@ from trace_audio.encoders.devices import Backend
 Product = Callable[[torch.Tensor], torch.Tensor]  # (rows, inputs) to (rows, outputs)
 MIXED = 32  # channels that are rotated together
 WEIGHT_STEPS = 64  # AVX2 adds two products in 16 bits, which holds 2 × 255 × 64
+# Added to a float32, this rounds it to a whole number n, and leaves n + 128 in its lowest byte.
+ROUNDER = 1.5 * 2**23 + 128
 
 
 def product(weight: torch.Tensor, bias: torch.Tensor, backend: Backend) -> Product:
@@ -39,22 +41,24 @@ class Int8Product:
         """`weight` is (outputs, inputs), or a convolution's (outputs, taps, inputs)."""
         self.bias, self.rotation = bias, _hadamard(gcd(weight.shape[-1], MIXED)).to(weight.device)
         self.taps, self.stride = weight[0].numel() // weight.shape[-1], stride
-        steps, scale = self._rounded(weight.flatten(0, -2), WEIGHT_STEPS, self.taps)
+        rows, scale = self._rotated(weight.flatten(0, -2), WEIGHT_STEPS, self.taps)
         fast = weight.is_cpu and _has("AVX") and _works(_onednn_integers)
-        self.multiply = (_onednn_integers if fast else _integers_as_floats)(steps, scale[:, 0])
+        make = _onednn_integers if fast else _integers_as_floats
+        self.multiply = make(rows.div_(scale).round_(), scale[:, 0])
 
     def __call__(self, x: torch.Tensor) -> torch.Tensor:
-        steps, scale = self._rounded(x, 127, self.stride)
-        y = self.multiply(steps)
+        rows, scale = self._rotated(x, 127, self.stride)
+        apart = self.stride == self.taps  # runs that overlap cannot be overwritten
+        offset = rows.new_full(rows.shape[1:], ROUNDER)
+        y = self.multiply(torch.addcdiv(offset, rows, scale, out=rows if apart else None))
         return torch.addcmul(self.bias, y, scale, out=y)
 
-    def _rounded(self, x: torch.Tensor, most: int, step: int) -> tuple[torch.Tensor, torch.Tensor]:
-        """Each run of `taps` rows as one row of whole numbers up to `most`, and its scale."""
+    def _rotated(self, x: torch.Tensor, most: int, step: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each run of `taps` rows as one row, and the scale that divides it into ±`most`."""
         x = (x.reshape(-1, len(self.rotation)) @ self.rotation).view(len(x), -1)
         tops = torch.maximum(x.amax(1), -x.amin(1)).unfold(0, self.taps, step)
         scale = tops.amax(1, keepdim=True).clamp_(min=1e-30) / most
-        runs = x.flatten().unfold(0, self.taps * x.shape[1], step * x.shape[1])
-        return torch.div(runs, scale, out=runs if step == self.taps else None).round_(), scale
+        return x.flatten().unfold(0, self.taps * x.shape[1], step * x.shape[1]), scale
 
 
 def _hadamard(size: int) -> torch.Tensor:
@@ -65,18 +69,21 @@ def _hadamard(size: int) -> torch.Tensor:
 
 
 def _integers_as_floats(steps: torch.Tensor, scale: torch.Tensor) -> Product:
-    return lambda x: F.linear(x, steps).mul_(scale)
+    """The product with `steps` × `scale`, of rows to which `ROUNDER` has been added."""
+    return lambda x: F.linear(x.sub_(ROUNDER), steps).mul_(scale)
 
 
 def _onednn_integers(steps: torch.Tensor, scale: torch.Tensor) -> Product:
-    weight = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), None)
-    zero = torch.zeros(len(scale), dtype=torch.int64)
+    """The same, as a convolution of one pixel: with AVX2, `qlinear` is slower on few rows."""
+    geometry, zero = ([1, 1], [0, 0], [1, 1], 1), torch.zeros(len(scale), dtype=torch.int64)
+    filters, shape = steps.to(torch.int8)[..., None, None], [1, steps.shape[1], 1, 1024]
+    weight = torch.ops.onednn.qconv_prepack(filters, scale, 1.0, 0, *geometry, shape)
+    layer = (1.0, 0, weight, scale, zero, -128 * steps.sum(dim=1) * scale, *geometry)
 
     def multiply(x: torch.Tensor) -> torch.Tensor:
-        unsigned = x.to(torch.int8).view(torch.uint8).bitwise_xor_(128)  # x + 128
-        return torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, weight, scale, zero, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        image = x.view(torch.int32).to(torch.uint8)[None, None].permute(0, 3, 1, 2)
+        y = torch.ops.onednn.qconv_pointwise(image, *layer, 1.0, 0, torch.float32, "none", [], "")
+        return y[0, :, 0].T
 
     return multiply
 

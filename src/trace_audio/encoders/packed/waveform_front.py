@@ -1,11 +1,11 @@
 """From samples to the transformer's input, for WavLM, HuBERT and wav2vec 2.0."""
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
 from trace_audio.encoders.architecture import WaveformArchitecture
 from trace_audio.encoders.packed.layers import Conv, Linear, Norm
+from trace_audio.encoders.packed.positions import PositionalConv
 from trace_audio.encoders.packed.weights import Weights
 from trace_audio.encoders.packing import Packing, Waves
 from trace_audio.windows import FIELD, HOP
@@ -97,31 +97,3 @@ class WaveformFront:
         gain, shift = self.group_norm
         scaled = weight * gain * (variance + 1e-5).rsqrt()
         return torch.cat([scaled, shift - mean @ scaled], dim=1).float()
-
-
-class PositionalConv:
-    def __init__(self, weights: Weights, architecture: WaveformArchitecture) -> None:
-        self.backend, self.batch_norm = weights.backend, None
-        if architecture.conv_pos_batch_norm:
-            weight = weights["conv.weight"]
-            names = ("running_mean", "running_var", "weight", "bias")
-            self.batch_norm = [weights[f"batch_norm.{name}"] for name in names]
-        else:
-            # PyTorch's own weight norm sums less exactly, which moves real chords by 2e-4.
-            direction = weights["conv.weight_v"]
-            length = direction.square().sum(dim=(0, 1), keepdim=True).sqrt()
-            weight = direction * weights["conv.weight_g"] / length
-        self.reach = weight.shape[2] // 2
-        groups = architecture.num_conv_pos_embedding_groups
-        self.conv = Conv(weight, weights["conv.bias"], self.backend, groups=groups)
-
-    def __call__(self, x: torch.Tensor, packing: Packing) -> torch.Tensor:
-        """Zeros between the clips keep each from seeing its neighbours."""
-        if self.batch_norm:
-            mean, variance, weight, bias = self.batch_norm
-            x = F.batch_norm(x, mean, variance, weight, bias)
-        spaced = Packing(np.add(packing.lengths, self.reach), self.backend)
-        rows = packing.rows_in(spaced)
-        padded = x.new_zeros(self.reach + spaced.total, x.shape[1], dtype=self.backend.dtype)
-        padded[self.reach :].index_copy_(0, rows, x.to(self.backend.dtype))
-        return self.conv(padded)[rows]
