@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import scipy.linalg  # noqa: F401  its BLAS can be limited only once it is loaded
 import torch
 from threadpoolctl import threadpool_limits
 

@@ -81,17 +81,15 @@ class Grid(Settings):
         length = self.block * FRAME_SECONDS * rate
         rows = (blocks * length).round().astype(int)[:, None] + np.arange(int(length))
         parts = lines.take(rows, axis=0, mode="wrap")  # (blocks, decoder frames, lines)
-        pairs, offsets = _pairs(lines.shape[1], int(self.apart / rate) + 1)
-        # Each line with each other line, and with its mirror image: (blocks, pairs)
-        products = np.empty((len(blocks), len(pairs)), parts.dtype)
-        for part, row in zip(parts, products, strict=True):  # one at a time stays in the cache
-            (part.T @ np.hstack([part.conj(), part])).take(pairs, out=row, mode="clip")
+        products = _products(parts)
+        offsets, distances = _offsets(lines.shape[1])
+        paired = distances > self.apart / rate
 
         power = np.einsum("bp,bp->p", *[products.view(np.float32)] * 2).reshape(-1, 2).sum(axis=1)
-        steadiness = np.abs(products.sum(axis=0)) ** 2 / (power + 1e-20)
-        counts = np.bincount(offsets).clip(1)
-        excess = np.bincount(offsets, steadiness - steadiness.mean()) / np.sqrt(counts)
-        usable = ~np.isin(offsets, np.argsort(excess)[-self.aliases :])
+        steadiness = (np.abs(products.sum(axis=0)) ** 2 / (power + 1e-20))[paired]
+        counts = np.bincount(offsets[paired]).clip(1)
+        excess = np.bincount(offsets[paired], steadiness - steadiness.mean()) / np.sqrt(counts)
+        usable = paired & ~np.isin(offsets, np.argsort(excess)[-self.aliases :])
         products *= usable / np.sqrt(power + np.float32(1e-20))
 
         vectors = products.view(np.float32)
@@ -126,12 +124,24 @@ class Grid(Settings):
         return lines - lines.mean(axis=0)
 
 
+def _products(parts: np.ndarray) -> np.ndarray:
+    """(blocks, lines × lines): in each block, the sum over its frames of one line times another.
+
+    Below the diagonal the other is conjugated. Above it it is not, and so is its mirror image.
+    """
+    blocks, _, lines = parts.shape
+    products = np.empty((blocks, lines, lines), np.complex64)
+    for part, square in zip(parts, products, strict=True):
+        scipy.linalg.blas.cherk(1, part.T, c=square.T, overwrite_c=True)
+        scipy.linalg.blas.csyrk(1, part.T, c=square.T, overwrite_c=True, lower=True)
+    return products.reshape(blocks, -1)
+
+
 @cache
-def _pairs(lines: int, apart: int) -> tuple[np.ndarray, np.ndarray]:
-    """Places in a flat (lines, 2 × lines) matrix, and each one's offset in frequency, in lines."""
-    low, high = np.triu_indices(lines, apart)
-    places = low * 2 * lines + high
-    return np.append(places, places + lines), np.append(high - low, lines + high + low)
+def _offsets(lines: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `_products`, a number for its offset in frequency, and its lines' distance."""
+    row, column = np.divmod(np.arange(lines**2), lines)
+    return np.where(row > column, row - column, lines + row + column), np.abs(row - column)
 
 
 @cache
