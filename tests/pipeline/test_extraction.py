@@ -31,7 +31,7 @@ def saved(folder, waves):
     return clips
 
 
-def run(model, clips, path, device="cpu", batch_seconds=None, **settings):
+def run(model, clips, path, device="cpu", batch_seconds=None, threads=1, **settings):
     settings = EncoderSettings(model=str(model), precision="fp32", **settings)
     stage.extract(
         clips,
@@ -41,7 +41,7 @@ def run(model, clips, path, device="cpu", batch_seconds=None, **settings):
         key="k",
         device=device,
         batch_seconds=batch_seconds,
-        threads=1,
+        threads=threads,
     )
     return Store(path, "k")
 
@@ -81,16 +81,24 @@ def test_a_store_says_what_made_it_and_the_log_reads_well(model, tmp_path, capsy
     assert log.startswith("7: 100% of 2 s of audio in ") and "\r" not in log
 
 
-def test_a_failure_names_the_file_and_leaves_no_store(model, tmp_path):
+def test_batches_on_several_cores_give_the_same_store(model, tmp_path):
+    clips = saved(tmp_path, noise([RATE + 999 * n for n in range(12, 0, -1)]))
+    one, three = (run(model, clips, tmp_path / f"{n}.zarr", "cpu", 3, threads=n) for n in (1, 3))
+    np.testing.assert_array_equal(one.chords(), three.chords())
+    np.testing.assert_array_equal(one.units(DEPTH), three.units(DEPTH))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_failure_names_the_file_and_leaves_no_store(model, tmp_path, threads):
     waves = noise([RATE] * 3)
     clips = saved(tmp_path, waves)
     waves[1][5] = np.inf
     soundfile.write(clips[1].path, waves[1], RATE, "FLOAT")
     with pytest.raises(InputError, match=r"1\.wav: .* NaN or infinite"):
-        run(model, clips, tmp_path / "out" / "0.zarr")
+        run(model, clips, tmp_path / "out" / "0.zarr", "cpu", 1, threads)
     clips[0].path.unlink()
     with pytest.raises(InputError, match=r"0\.wav: no such file"):
-        run(model, clips, tmp_path / "out" / "0.zarr")
+        run(model, clips, tmp_path / "out" / "0.zarr", "cpu", 1, threads)
     assert not list((tmp_path / "out").iterdir())
 
 

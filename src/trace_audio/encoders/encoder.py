@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -14,6 +17,7 @@ from trace_audio.encoders.checkpoints import Checkpoint
 from trace_audio.encoders.chords import reduce_layers
 from trace_audio.encoders.devices import Backend
 from trace_audio.encoders.packing import Packing
+from trace_audio.encoders.threads import workers
 from trace_audio.errors import InputError
 from trace_audio.windows import FRAME_SECONDS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
 
@@ -74,11 +78,9 @@ class Encoder(ABC):
 
     def stream(
         self, clips: Iterable[np.ndarray], keep: Sequence[int], batch_seconds: float | None = None
-    ) -> Iterator[Encoded]:
+    ) -> Generator[Encoded, None, None]:
         """`encode` a batch at a time. A GPU works on the next while the caller has this one."""
-        keep = list(keep)
-        _check_layers(keep, self.last_layer)
-        limit = RATE * (batch_seconds or self._default_seconds(len(keep)))
+        keep, limit = list(keep), self._limit(keep, batch_seconds)
         source, done = iter(clips), 0
         waiting: deque[np.ndarray] = deque()
         running: deque[_Pending] = deque()
@@ -99,10 +101,28 @@ class Encoder(ABC):
                 yield self._finish(running.popleft())
         yield from map(self._finish, running)
 
-    def _default_seconds(self, kept: int) -> float:
-        size = bytes_per_frame(self.last_layer + 1, kept, self.checkpoint.width)
-        seconds = GPU_BATCH_SECONDS if self.backend.on_gpu else CPU_BATCH_SECONDS
-        return min(seconds, BATCH_BYTES / size * FRAME_SECONDS)
+    def stream_side_by_side(
+        self, clips: Iterable[np.ndarray], keep: Sequence[int], batch_seconds: float | None = None
+    ) -> Generator[Encoded, None, None]:
+        """`stream` with a batch to each of PyTorch's cores, if the encoder is `reentrant`."""
+        keep, limit = list(keep), self._limit(keep, batch_seconds)
+        batches = iter(partial(self._next_batch, deque(), iter(clips), limit), [])
+        first, done = list(islice(batches, torch.get_num_threads())), 0
+        running: deque[Future[_Pending]] = deque()
+        with workers(max(len(first), 1)) as pool:
+            for batch in chain(first, batches):
+                running.append(pool.submit(self._launch, batch, keep, done))
+                done += len(batch)
+                if len(running) > 2 * len(first):
+                    yield self._finish(running.popleft().result())
+            yield from (self._finish(future.result()) for future in running)
+
+    def _limit(self, keep: Sequence[int], seconds: float | None) -> float:
+        """A batch's samples."""
+        _check_layers(keep, self.last_layer)
+        size = bytes_per_frame(self.last_layer + 1, len(keep), self.checkpoint.width)
+        usual = GPU_BATCH_SECONDS if self.backend.on_gpu else CPU_BATCH_SECONDS
+        return RATE * (seconds or min(usual, BATCH_BYTES / size * FRAME_SECONDS))
 
     def _next_batch(
         self, waiting: deque[np.ndarray], source: Iterator[np.ndarray], limit: float

@@ -1,13 +1,13 @@
-"""Share the cores among several windows at once.
+"""Share the cores among several windows or batches at once.
 
-That beats all cores on one window: decoding, speech detection and the cues each use only one.
+That beats all cores on one: decoding, speech detection and the cues each use only one core, and
+threads that share a product all wait while another program has the core of any of them.
 """
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import scipy.linalg  # noqa: F401  its BLAS can be limited only once it is loaded
 import torch
 from threadpoolctl import threadpool_limits
 

@@ -68,8 +68,11 @@ def write_shard(
     plan = [(clip, cut) for clip in clips for cut, _ in segments(clip.samples, clip.channels)]
     # On a CPU the encoder needs the cores, and one decoder keeps well ahead of it.
     decoders = min(threads, DECODERS) if encoder.backend.on_gpu else 1
-    with closing(_decoded(clips, decoders)) as decoded:
-        batches = encoder.stream(decoded, kept, batch_seconds)
+    stream = encoder.stream_side_by_side if encoder.reentrant else encoder.stream
+    with (
+        closing(_decoded(clips, decoders)) as decoded,
+        closing(stream(decoded, kept, batch_seconds)) as batches,
+    ):
         try:
             store.write(
                 path,

@@ -30,6 +30,7 @@ class Reading:
     found: Probe | None = None  # with the channels that hold speech
     objection: str | None = None  # why there is nothing to judge
     error: Exception | None = None
+    count: int = 0  # of segments to be scored
     parts: list[np.ndarray] = field(default_factory=list)  # each segment's tracks
 
     def segments(self) -> Iterator[np.ndarray]:
@@ -40,6 +41,7 @@ class Reading:
             spoken, self.objection = speech.spoken(self.recording.segments(found), found)
             if spoken:
                 self.found = replace(found, channels=spoken)
+                self.count = len(segments(found.samples, spoken))
                 yield from self.recording.segments(self.found)
         except TooShortError as error:
             self.seconds, self.objection = error.seconds, f"too little speech: {error}"
@@ -74,8 +76,8 @@ def read(
                 reading.error = reading.error or error
             else:
                 reading.parts.append(future.result())
-                if progress and (found := reading.found):
-                    progress(len(reading.parts) / len(segments(found.samples, found.channels)))
+                if progress:
+                    progress(len(reading.parts) / reading.count)
 
     with ExitStack() as stack:
         pool = None

@@ -157,6 +157,8 @@ class Scorer:
         )
 
     def _workers(self, most: int) -> AbstractContextManager[Executor]:
+        import scipy.linalg  # noqa: F401  its BLAS can be kept to one thread only once it is loaded
+
         from trace_audio.encoders.threads import workers
 
         return workers(most if all(e.reentrant for e in self._encoders.values()) else 1)
