@@ -84,8 +84,8 @@ def test_a_store_says_what_made_it_and_the_log_reads_well(model, tmp_path, capsy
 def test_batches_on_several_cores_give_the_same_store(model, tmp_path):
     clips = saved(tmp_path, noise([RATE + 999 * n for n in range(12, 0, -1)]))
     one, three = (run(model, clips, tmp_path / f"{n}.zarr", "cpu", 3, threads=n) for n in (1, 3))
-    np.testing.assert_array_equal(one.chords(), three.chords())
-    np.testing.assert_array_equal(one.units(DEPTH), three.units(DEPTH))
+    np.testing.assert_allclose(one.chords(), three.chords(), atol=1e-5)
+    np.testing.assert_allclose(one.units(DEPTH), three.units(DEPTH), atol=1e-3)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -131,8 +131,8 @@ def read_segments(clip: Clip) -> Iterator[np.ndarray]:
         raise AudioError(f"{clip.path}: {error}") from error
 
 
-def read_whole(path: Path) -> np.ndarray:
+def read_whole(path: Path, found: Probe | None = None) -> np.ndarray:
     """(distinct channels, samples)"""
-    found = probe_file(path)
+    found = found or probe_file(path)
     blocks = list(_resampled(open_file(path), found.channels))
     return np.concatenate(blocks)[: found.samples].T

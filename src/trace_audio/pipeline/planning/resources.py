@@ -3,9 +3,10 @@
 from trace_audio.methods.base import Cost
 
 # Extraction is allowed 10 times real time, so that it finishes on a slow GPU or a few cores.
+# Rendering holds each clip with three donors.
 # A method gives the costs of its own fitting and scoring.
 COSTS: dict[str, Cost] = {
-    "render": (2_000, 0, 10, 0.1),
+    "render": (2_000, 16, 10, 0.1),
     "extract": (10_000, 1, 15, 0.1),
     "statistics": (5_000, 0, 10, 0.002),
     "controls": (2_000, 0, 10, 0.01),
