@@ -81,6 +81,7 @@ def test_the_rule_refuses_an_archive_with_another_checksum(mirror, tmp_path):
     done = Project(tmp_path).run("download", check=False)
     assert done.returncode == 1
     assert f"does not have the checksum {partialspoof.MD5['dev']}" in done.stdout
+    assert "checksum" not in done.stderr and "a job of download failed" in done.stderr
     assert not [
         path for path in tmp_path.glob("corpus/**/*.*") if path.is_file() and path.stat().st_size
     ]

@@ -57,9 +57,10 @@ def score_paths(
     if extras.clips:
         check_outputs([extras.clips / "clip.wav"])
     known, complete = _known_genuine(scorer, genuine) if genuine else (None, True)
-    print(outputs.HEADERS.get(form, ""), end="")
     outcomes: list[Outcome] = []
     for index, outcome in enumerate(_score_each(scorer, files, extras.start, extras.end)):
+        if not index:  # only now is it known that the encoders load
+            print(outputs.HEADERS.get(form, ""), end="")
         if report or known or extras.clips or form == "json":
             outcome = _described(outcome)
         if isinstance(outcome, Result) and known:

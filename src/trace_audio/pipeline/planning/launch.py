@@ -193,4 +193,6 @@ class Launch:
             checkpoint = self._draft.results.checkpoint(wildcards.encoder)
             depth = self.plan.encoders[wildcards.encoder].last(checkpoint.depth)
             rate *= depth * checkpoint.width**2 / (12 * 768**2)
+        else:
+            rate /= 5  # the others ask for at least this many times what they take
         return fixed / 30 + 60 * rate * minutes

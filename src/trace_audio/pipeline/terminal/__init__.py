@@ -34,7 +34,7 @@ class Terminal:
         """`expected` gives the core-seconds of a rule with its wildcards."""
         quiet = self._workflow.output_settings.quiet or ()
         unasked = Quietness.PROGRESS in quiet or Quietness.ALL in quiet
-        speak = {job.rule.name for job in jobs} & {"download", "prune"}  # for themselves
+        speak = {job.rule.name for job in jobs} & messages.SPEAKING
         if unasked or speak or not self._messages.quiet:
             return
         tasks = {

@@ -16,6 +16,7 @@ from trace_audio.pipeline.terminal.estimate import Task
 from trace_audio.pipeline.terminal.progress import Progress
 
 TARGETS = "all, tables, calibrate, download, prune, or a file of the results folder"
+SPEAKING = {"download", "prune"}  # rules whose output is on the terminal as well as in their log
 _STOPS = ("Terminating processes on user request", "Will exit after finishing")
 
 
@@ -82,7 +83,9 @@ class Messages(logging.Filter):
         if told.get("event") == "job_error":
             log = Path(told["log"][0])
             cause = _cause(log) or told["rule_msg"] or "it gave no cause, as when memory runs out"
-            self._failures[told["jobid"]] = f"a job of {told['rule_name']} failed: {cause}", log
+            said = told["rule_name"] in SPEAKING and f"Error: {cause}" in _read(log)
+            failure = f"a job of {told['rule_name']} failed" + ("" if said else f": {cause}")
+            self._failures[told["jobid"]] = failure, log
             if self._progress:
                 self._progress.end(told["jobid"], succeeded=False)
         elif "exception" in told:
