@@ -111,4 +111,5 @@ def test_only_the_detectors_fault_ends_a_batch(capsys):
     found = [json.loads(line).get("error") for line in capsys.readouterr().out.splitlines()]
     assert found == ["RuntimeError: in a decoder", "it changed", None]
     with pytest.raises(InputError, match="no model"):
-        score_paths(Scorer(errors={"a": InputError("no model")}), paths, "json", None, None)
+        score_paths(Scorer(errors={"a": InputError("no model")}), paths, "csv", None, None)
+    assert not capsys.readouterr().out

@@ -28,6 +28,7 @@ DEFERRED = {
     "render": ("scipy.signal",),
     "score": ("scipy.special",),
 }
+EARLY = ("statistics", "calibrate", "score", "ablate", "tables", "report")  # imported while idle
 
 
 def start() -> str | None:
@@ -82,13 +83,17 @@ def _serve(listener: socket.socket, parent: socket.socket) -> None:
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    while parent not in select.select([listener, parent], [], [])[0]:
+    early = list(EARLY)
+    while True:
+        ready = select.select([listener, parent], [], [], 0 if early else None)[0]
+        if parent in ready:
+            break
+        if not ready:
+            _import(early.pop(0))
+            continue
         with listener.accept()[0] as connection:
             step, streams, *_ = socket.recv_fds(connection, 256, 2)
-            name = step.decode()
-            with suppress(Exception):  # the job meets the same fault, and has a log for it
-                for module in (f"{STEPS}.{name}", "pyarrow.dataset", *DEFERRED.get(name, ())):
-                    import_module(module)
+            _import(step.decode())
             gc.freeze()
             if not os.fork():
                 listener.close()
@@ -100,6 +105,12 @@ def _serve(listener: socket.socket, parent: socket.socket) -> None:
                 os.close(stream)
         _reap(os.WNOHANG)
     _reap(0)
+
+
+def _import(step: str) -> None:
+    with suppress(Exception):  # the job meets the same fault, and has a log for it
+        for module in (f"{STEPS}.{step}", "pyarrow.dataset", *DEFERRED.get(step, ())):
+            import_module(module)
 
 
 def _reap(options: int) -> None:

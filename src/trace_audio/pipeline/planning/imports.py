@@ -16,14 +16,15 @@ def source_digest(*modules: Path) -> str:
 
 def source_files(*modules: Path) -> list[Path]:
     """Libraries are not followed. A file outside the package may import or name those beside it."""
-    found: dict[Path, None] = {}
+    found: dict[Path, bool] = {}
     waiting = list(modules)
     while waiting:
         path = waiting.pop()
-        if path not in found and path.is_file():
-            found[path] = None
-            waiting += _uses(path, path.read_bytes()) if path.suffix == ".py" else []
-    return list(found)
+        if path not in found:
+            found[path] = path.is_file()
+            if found[path] and path.suffix == ".py":
+                waiting += _uses(path, path.read_bytes())
+    return [path for path, exists in found.items() if exists]
 
 
 @cache
@@ -36,7 +37,7 @@ def _tree(source: bytes) -> ast.Module:
 
 @cache
 def _uses(path: Path, source: bytes) -> list[Path]:
-    found = []
+    found, depth = [], len(path.relative_to(PACKAGE).parts) if path.is_relative_to(PACKAGE) else 0
     for node in _running(_tree(source)):
         match node:
             case ast.Import():
@@ -53,18 +54,20 @@ def _uses(path: Path, source: bytes) -> list[Path]:
                 found += sorted([*path.parent.glob("*.py"), *path.parent.glob("*/__init__.py")])
             case ast.BinOp(left, ast.Div(), ast.Constant(str(name))) if _named(left, "PACKAGE"):
                 found += _data(PACKAGE / name)
-            case ast.Constant(str(text)) if PACKAGE in path.parents[1:]:
+            case ast.Constant(str(text)) if depth > 1:
                 found += _data_beside(path.parent).get(text.rpartition("/")[2], [])
-            case ast.Constant(str(text)) if PACKAGE not in path.parents:
+            case ast.Constant(str(text)) if not depth:
                 found += filter(os.path.isfile, [path.parent / text, Path.cwd() / text])
     return found
 
 
-def _running(node: ast.AST) -> Iterator[ast.AST]:
+def _running(tree: ast.AST) -> list[ast.AST]:
     """`ast.walk` without the blocks that only a type checker enters."""
-    yield node
-    for child in node.orelse if _is_for_types(node) else ast.iter_child_nodes(node):  # type: ignore[attr-defined]
-        yield from _running(child)
+    nodes = [tree]
+    for node in nodes:
+        if not isinstance(node, (ast.Name, ast.Constant)):  # half of all, with nothing inside
+            nodes += node.orelse if _is_for_types(node) else ast.iter_child_nodes(node)  # type: ignore[attr-defined]
+    return nodes
 
 
 def _is_for_types(node: ast.AST) -> bool:

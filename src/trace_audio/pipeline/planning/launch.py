@@ -61,7 +61,8 @@ class Launch:
         gc.freeze()  # what has been imported need not be searched for garbage again
         gc.enable()
         self._conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-        self._workers = workers.start() if workflow.is_main_process and not self._conda else None
+        forks = workflow.is_main_process and not (self._conda or workflow.output_settings.dryrun)
+        self._workers = workers.start() if forks else None
         self.terminal = Terminal(workflow, self.results)
 
     @cached_property
