@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from trace_audio.encoders.devices import Backend
 from trace_audio.encoders.packing import Packing
 from trace_audio.encoders.threads import workers
 from trace_audio.errors import InputError
+from trace_audio.parallel import in_order
 from trace_audio.windows import FRAME_SECONDS, MIN_SAMPLES, RATE, WINDOW_SAMPLES, frame_count
 
 CPU_BATCH_SECONDS = 20.0
@@ -107,15 +108,16 @@ class Encoder(ABC):
         """`stream` with a batch to each of PyTorch's cores, if the encoder is `reentrant`."""
         keep, limit = list(keep), self._limit(keep, batch_seconds)
         batches = iter(partial(self._next_batch, deque(), iter(clips), limit), [])
-        first, done = list(islice(batches, torch.get_num_threads())), 0
-        running: deque[Future[_Pending]] = deque()
-        with workers(max(len(first), 1)) as pool:
+        first = list(islice(batches, torch.get_num_threads()))
+
+        def launched(pool: Executor) -> Iterator[Future[_Pending]]:
+            done = 0
             for batch in chain(first, batches):
-                running.append(pool.submit(self._launch, batch, keep, done))
+                yield pool.submit(self._launch, batch, keep, done)
                 done += len(batch)
-                if len(running) > 2 * len(first):
-                    yield self._finish(running.popleft().result())
-            yield from (self._finish(future.result()) for future in running)
+
+        with workers(max(len(first), 1)) as pool:
+            yield from map(self._finish, in_order(launched(pool), 2 * len(first)))
 
     def _limit(self, keep: Sequence[int], seconds: float | None) -> float:
         """A batch's samples."""

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import torch
-from threadpoolctl import threadpool_limits
 
 from trace_audio.encoders.devices import exact_float32
 
@@ -25,8 +24,7 @@ def workers(most: int) -> Iterator[ThreadPoolExecutor]:
         torch.set_num_threads(cores // count)
 
     pool = ThreadPoolExecutor(count, initializer=take_share)
-    # Both are the whole process's, so the workers must not each set and restore them.
-    with exact_float32(), threadpool_limits(1, "blas"):
+    with exact_float32():  # it is the whole process's, so the workers must not each restore it
         try:
             yield pool
         finally:

@@ -126,6 +126,7 @@ class Data(Protocol):
     """What a method may fit on and score. `Results` and `StoredData` describe the readers."""
 
     encoders: Encoders
+    threads: int  # that the job may use
 
     def checkpoint(self, encoder: str) -> Checkpoint: ...
     def manifest(self, dataset: str) -> "pd.DataFrame": ...

@@ -26,8 +26,8 @@ _NO_SAMPLES = np.empty(0, np.float32)
 class StoredData:
     """A results folder as the `Data` that one method is fitted on and scores."""
 
-    def __init__(self, results: Results, method: Method) -> None:
-        self._results, self._method = results, method
+    def __init__(self, results: Results, method: Method, threads: int = 1) -> None:
+        self._results, self._method, self.threads = results, method, threads
         self._stand_ins = results.plan.stand_ins.get(method.name, {})
         self.encoders: Encoders = results.config.encoders
         self.checkpoint, self.manifest = results.checkpoint, results.manifest

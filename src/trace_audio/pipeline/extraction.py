@@ -4,7 +4,6 @@ Threads decode ahead of the encoder and write behind it, each within a fixed amo
 """
 
 import sys
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -24,6 +23,7 @@ from trace_audio.encoders.devices import set_threads
 from trace_audio.encoders.encoder import Encoder, NonFiniteError
 from trace_audio.encoders.gpus import claim
 from trace_audio.errors import InputError
+from trace_audio.parallel import in_order
 from trace_audio.settings import EncoderSettings
 from trace_audio.windows import FRAME_SECONDS, RATE, segments
 
@@ -95,10 +95,7 @@ def _decoded(clips: Sequence[Clip], threads: int) -> Generator[np.ndarray, None,
     pool = ThreadPoolExecutor(threads)
     try:
         tasks = (pool.submit(_decode, [clip for clip, _ in group]) for _, group in groups)
-        ahead = deque(islice(tasks, TASKS_AHEAD * threads))
-        while ahead:
-            ahead.extend(islice(tasks, 1))
-            yield from ahead.popleft().result()
+        yield from chain.from_iterable(in_order(tasks, TASKS_AHEAD * threads))
     finally:
         pool.shutdown(cancel_futures=True)
 

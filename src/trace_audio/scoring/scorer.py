@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from trace_audio.errors import InputError
 from trace_audio.methods.detector import SHIPPED, Detector
 from trace_audio.methods.inputs import View, Window
 from trace_audio.methods.verdict import ALARMS_PER_HOUR, EDIT
+from trace_audio.parallel import one_blas_thread
 from trace_audio.scoring.reading import Reading, UnreadableError, read
 from trace_audio.scoring.result import Failure, Result
 from trace_audio.windows import RATE, stitch
@@ -156,12 +157,13 @@ class Scorer:
             beyond_calibration=outcome.score > max(detector.calibration.genuine_scores),
         )
 
-    def _workers(self, most: int) -> AbstractContextManager[Executor]:
-        import scipy.linalg  # noqa: F401  its BLAS can be kept to one thread only once it is loaded
-
+    @contextmanager
+    def _workers(self, most: int) -> Iterator[Executor]:
         from trace_audio.encoders.threads import workers
 
-        return workers(most if all(e.reentrant for e in self._encoders.values()) else 1)
+        most = most if all(e.reentrant for e in self._encoders.values()) else 1
+        with one_blas_thread(), workers(most) as pool:
+            yield pool
 
     def _tracks(self, samples: np.ndarray) -> np.ndarray:
         return self.detector.model.tracks(self._window(samples))

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from trace_audio.methods.extended.linear import Sums, apply, ridge
 from trace_audio.methods.extended.model import Cues, ExtendedModel, measure, rate
 from trace_audio.methods.extended.rates import Rarity
 from trace_audio.methods.extended.readout import Context, Noise, Probe, Readout, marks, stacked
-from trace_audio.methods.inputs import Example, Layers
+from trace_audio.methods.inputs import Example, Layers, Window
+from trace_audio.parallel import in_order
 
 FOLDS = 4
 MAX_SECONDS = 3600  # read from the reference, from each copy, and from each labelled class
@@ -27,7 +29,7 @@ Weights = list[np.ndarray]  # for each fold, from a fit on the others
 
 
 def fit(
-    examples: Sequence[Example], layers: Layers, cues: Cues
+    examples: Sequence[Example], layers: Layers, cues: Cues, threads: int = 1
 ) -> tuple[ExtendedModel, np.ndarray]:
     """The model, and each example's score from a fit without its fold.
 
@@ -42,11 +44,15 @@ def fit(
     probes = _fit_probes(folded, layers)
     readings = [_read(example, fold, probes, layers) for example, fold in folded]
     readouts = _fit_readouts(folded, readings)
-    tracks = {
-        n: measure(cues, _NOISE.discounted(e.load(), apply(readouts[fold], _CONTEXT(reading))))
-        for n, (e, fold), reading in zip(chosen, folded, readings, strict=True)
-        if not (e.copy and e.spoof)
-    }
+
+    def track(n: int, window: Window) -> np.ndarray:
+        readout = apply(readouts[folded[n][1]], _CONTEXT(readings[n]))
+        return measure(cues, _NOISE.discounted(window, readout))
+
+    rated = [n for n, example in enumerate(used) if not (example.copy and example.spoof)]
+    with ThreadPoolExecutor(threads) as pool:
+        measured = in_order((pool.submit(track, n, used[n].load()) for n in rated), 2 * threads)
+        tracks = {chosen[n]: rows for n, rows in zip(rated, measured, strict=True)}
 
     genuine = [rows for n, rows in tracks.items() if not examples[n].spoof]
     rarities = {

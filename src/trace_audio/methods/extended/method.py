@@ -15,6 +15,7 @@ from trace_audio.methods.extended.copies import COPIES
 from trace_audio.methods.extended.cues import parse_cue
 from trace_audio.methods.extended.model import Cues, ExtendedModel
 from trace_audio.methods.verdict import FALSE_ALARM_RATE
+from trace_audio.parallel import one_blas_thread
 from trace_audio.windows import RATE
 
 CUES = ("insert", "seam", "voice", "patch", "regularity", "decoder")  # of a new detector
@@ -25,7 +26,7 @@ _LAYERS, _WHISPER_LAYERS, _SHALLOW_WHISPER_LAYERS = (3, 5, 7, 11), (2, 4, 5, 6),
 
 
 class Extended(Method):
-    model, copies = ExtendedModel, COPIES  # on one thread: more only spin on its small products
+    model, copies, threads = ExtendedModel, COPIES, 4
     keys = ("reference", "calibrate_on", "false_alarm_rate", "encoders")
     needs_encoder = True
 
@@ -49,7 +50,8 @@ class Extended(Method):
         layers = {name: self.embedding_layers(data.checkpoint(name)) for name in self.encoders}
         examples = data.examples([*self.datasets, *self.rendered], layers)
         print(f"Fitting on {sum(e.seconds for e in examples) / 60:.0f} minutes", flush=True)
-        model, scores = fitting.fit(examples, layers, self.cues)
+        with one_blas_thread():
+            model, scores = fitting.fit(examples, layers, self.cues, data.threads)
 
         deciding = self.datasets if self.false_alarm_rate else self.calibrate_on or self.datasets
         used = np.array([example.dataset in deciding for example in examples]) & np.isfinite(scores)

@@ -15,7 +15,7 @@ QUANTILES = 1000
 
 def run(results: Results, threads: int, entry: str) -> None:
     method = results.config.entries()[entry]
-    for name, made in method.fit(StoredData(results, method)).items():
+    for name, made in method.fit(StoredData(results, method, threads)).items():
         detector = made if isinstance(made, Detector) else _detector(results, method, made)
         detector.save(results.detector_file(name))
 

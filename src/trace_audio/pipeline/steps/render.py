@@ -61,7 +61,7 @@ def _donor(path: Path, samples: int, rng: np.random.Generator) -> Excerpt:
 
 def _read(excerpts: list[Excerpt], probe: Callable[[Path], Probe]) -> dict[Excerpt, np.ndarray]:
     """File by file, since a long one has many excerpts and takes seconds to decode."""
-    read = {}
+    read: dict[Excerpt, np.ndarray] = {}
     for path, wanted in groupby(sorted(set(excerpts)), lambda excerpt: excerpt.path):
         audio = read_whole(path, probe(path))
         read |= {e: audio[: e.channels, e.start : e.start + e.samples].copy() for e in wanted}
