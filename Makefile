@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # PyTorch's build: auto, cpu or cuda. tools/install.py says how auto chooses.
 TORCH ?= auto
@@ -14,7 +14,7 @@ demo: $(RUNS)
 install: $(RUNS)
 
 test: $(DEV)
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 # Real weights, kills, packaging and the panel. TEST_FLAGS=--slurm adds a real single-node SLURM.
 test-slow: $(DEV)
@@ -37,7 +37,7 @@ lint: $(DEV)
 	$(BIN)/lint-imports
 	$(BIN)/snakemake --lint
 
-# Run it on Linux, where the CUDA wheels are installed, and with the oldest Python supported.
+# Run it on Linux, where the CUDA wheels are installed.
 pins:
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --editable ".[dev,torchaudio]"

@@ -5,14 +5,11 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from itertools import islice
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-T = TypeVar("T")
 
-
-def in_order(futures: Iterable[Future[T]], ahead: int) -> Iterator[T]:
+def in_order[T](futures: Iterable[Future[T]], ahead: int) -> Iterator[T]:
     """Their results. `futures` is drawn on only `ahead` in advance, so memory stays bounded."""
     futures = iter(futures)
     running = deque(islice(futures, ahead))

@@ -3,6 +3,8 @@ import os
 import pytest
 
 from trace_audio import InputError
+from trace_audio.audio.decoding import open_file
+from trace_audio.files import exists
 from trace_audio.files.outputs import check_outputs
 
 
@@ -33,3 +35,11 @@ def test_a_bad_output_is_refused(tmp_path, name, cause):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match=cause):
         check_outputs([tmp_path / name], [tmp_path / "input"])
+
+
+def test_what_may_not_be_looked_at_is_not_taken_for_absent(tmp_path):
+    (tmp_path / "file").touch()
+    assert [exists(tmp_path / name) for name in ("file", "none", "file/below")] == [1, 0, 0]
+    for look in exists, open_file:
+        with pytest.raises(OSError, match="too long"):  # unlike a permission, it stops root too
+            look(tmp_path / ("x" * 300))

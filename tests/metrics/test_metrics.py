@@ -74,7 +74,9 @@ def test_the_map_finds_the_true_ratios_whatever_the_sizes_of_the_classes():
     assert found == pytest.approx([-2, 0, 2], abs=0.08)
     labels = np.r_[np.zeros(len(genuine)), np.ones(len(fake))]
     weights = np.where(labels, PRIOR / len(fake), (1 - PRIOR) / len(genuine)) * len(labels)
-    plain = LogisticRegression(C=1e9).fit(np.r_[genuine, fake][:, None] - 510, labels, weights)
+    plain = LogisticRegression(alpha=1e-12).fit(
+        np.r_[genuine, fake][:, None] - 510, labels, weights
+    )
     odds = plain.decision_function(at[:, None] - 510)
     assert found == pytest.approx(odds + np.log(1.9), abs=0.02)
 

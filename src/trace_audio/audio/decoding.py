@@ -18,6 +18,7 @@ from av.container import InputContainer
 
 from trace_audio.audio import AudioError, framing, playback
 from trace_audio.audio.playback import Run, Track
+from trace_audio.files import exists
 from trace_audio.windows import RATE
 
 BLOCK_SECONDS = 20
@@ -50,7 +51,7 @@ def open_array(samples: np.ndarray, rate: int) -> Stream:
 def open_file(path: Path, lowest_rate: int = RATE) -> Stream:
     """All that a player would play. AudioError comes now, or from the blocks."""
     if not path.is_file():
-        raise AudioError("not an ordinary file" if path.exists() else "no such file")
+        raise AudioError("not an ordinary file" if exists(path) else "no such file")
     if not path.stat().st_size:
         raise AudioError("the file is empty")
     if path.stat().st_size > MAX_BYTES:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trace_audio.audio.playback import has_sound
 from trace_audio.errors import listing
-from trace_audio.files import identity
+from trace_audio.files import exists, identity
 from trace_audio.files.escaping import printable
 from trace_audio.settings import PACKAGE
 
@@ -59,7 +59,7 @@ def _visible(root: Path) -> Iterator[Path]:
             yield folder
             continue
         for path in map(folder.joinpath, names):
-            if not os.path.isdir(path):  # noqa: PTH112 (Path raises where it may not look)
+            if not path.is_dir():
                 yield path
             elif not path.is_symlink():
                 waiting.append(path)
@@ -72,7 +72,7 @@ def _is_audio(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES:
         return True
     try:
-        if not (path.is_file() or path.is_dir()):
+        if not (exists(path) and (path.is_file() or path.is_dir())):
             return False
         with path.open("rb") as file:
             return bool(SIGNATURE.match(file.read(400))) and has_sound(path)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from trace_audio.corpora.base import AbsentError, Corpus, Entry, audio_path, first_folder, located
 from trace_audio.errors import InputError
+from trace_audio.files import exists
 from trace_audio.files.rows import parse_lines
 from trace_audio.files.text import parse_label
 from trace_audio.settings import UserPath
@@ -40,7 +41,7 @@ def read_protocol(path: Path, audio: Path, suffix: str, *layouts: str) -> Iterat
 
 def _first_file(*candidates: Path, advice: str) -> Path:
     for path in candidates:
-        if path.is_file():
+        if exists(path):
             return path
     raise AbsentError(f"there is no file {candidates[0]}: {advice}")
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trace_audio.augment.channel import Channel
 from trace_audio.errors import InputError, listing
+from trace_audio.files import exists
 from trace_audio.settings import Settings
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def audio_path(folder: Path, name: str) -> str:
 def first_folder(*candidates: Path) -> Path:
     """The first that exists, for corpora that people unpack in more than one way."""
     for folder in candidates:
-        if folder.is_dir():
+        if exists(folder) and folder.is_dir():
             return folder
     raise AbsentError(f"there is no folder {candidates[-1]}")
 

@@ -6,6 +6,7 @@ from typing import Literal
 from trace_audio.corpora.asvspoof import read_protocol
 from trace_audio.corpora.base import Corpus, Download, Entry, Spans, first_folder, zenodo
 from trace_audio.corpora.segment_labels import read_segment_labels
+from trace_audio.files import exists
 from trace_audio.settings import UserPath
 
 MD5 = {
@@ -29,7 +30,7 @@ class PartialSpoof(Corpus):
         spans: dict[str, Spans] = {}
         for resolution in RESOLUTIONS:
             path = root / "segment_labels" / f"{self.split}_seglab_{resolution}.npy"
-            if path.exists():
+            if exists(path):
                 spans = read_segment_labels(path, resolution)
                 break
         protocol = protocols / f"PartialSpoof.LA.cm.{self.split}.trl.txt"

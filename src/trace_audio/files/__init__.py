@@ -1,5 +1,6 @@
 """Writing files so that no reader ever sees half of one, and telling files and values apart."""
 
+import errno
 import hashlib
 import json
 import os
@@ -41,6 +42,19 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
+
+
+def exists(path: str | Path) -> bool:
+    """Unlike `Path.exists`, it raises where it may not look, so that is not taken for absence."""
+    try:
+        Path(path).stat()
+    except ValueError:  # a name that no file can have
+        return False
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            raise
+        return False
+    return True
 
 
 def identity(path: str | Path) -> Hashable:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trace_audio.errors import InputError
-from trace_audio.files import identity
+from trace_audio.files import exists, identity
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
@@ -18,7 +18,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     for path in outputs:
         try:
             target = Path(os.path.realpath(path))
-            if target.exists():
+            if exists(target):
                 if source := protected.get(identity(target)):
                     raise InputError(f"{path} would replace the input {source}")
                 if not target.is_file():

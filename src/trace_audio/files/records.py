@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -25,13 +25,12 @@ class Parsed(Protocol):
     def cells(self) -> list[str]: ...
 
 
-T = TypeVar("T", bound=Parsed)
 # From lines to (line number, record). Which digits a line has must play no part in it.
-Reader = Callable[[list[str]], Iterable[tuple[int, T]]]
+type Reader[T: Parsed] = Callable[[list[str]], Iterable[tuple[int, T]]]
 
 
 @dataclass(frozen=True)
-class Records(Generic[T]):
+class Records[T: Parsed]:
     numbers: np.ndarray  # each record's line
     parsed: list[T]
     shapes: np.ndarray  # for each record, the one of `parsed` that it is like
@@ -55,7 +54,7 @@ class Records(Generic[T]):
         return [line[cell] if type(cell) is slice else cell for line, cell in pairs]
 
 
-def read_records(text: str, read: Reader[T]) -> Records[T]:
+def read_records[T: Parsed](text: str, read: Reader[T]) -> Records[T]:
     lines = text.split("\n")
     with suppress(InputError):  # the full reading names every faulty line, by its own number
         if found := _by_shape(text, lines, read):
@@ -64,7 +63,7 @@ def read_records(text: str, read: Reader[T]) -> Records[T]:
     return Records(np.array(numbers), list(parsed), np.arange(len(parsed)))
 
 
-def _by_shape(text: str, lines: list[str], read: Reader[T]) -> Records[T] | None:
+def _by_shape[T: Parsed](text: str, lines: list[str], read: Reader[T]) -> Records[T] | None:
     """None where it gains little, or might not give what a full reading does."""
     shapes: list[Any] = text.encode().translate(_ZEROS).split(b"\n")
     shapes[:HEADER_WITHIN] = range(min(HEADER_WITHIN, len(lines)))  # titles count by their place

@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from trace_audio.errors import InputError, listing
 from trace_audio.files.text import is_label, is_number, read_text
 
-R = TypeVar("R")
-T = TypeVar("T")
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 HEADER_WITHIN = 50  # lines
@@ -32,7 +30,7 @@ class Header(NamedTuple):
         return _cells(lines[self.line - 1].removeprefix("#"), self.delimiter)
 
 
-def parse_rows(
+def parse_rows[R, T](
     path: Path, rows: Iterable[tuple[int, R]], parse: Callable[[R], T]
 ) -> Iterator[tuple[int, T]]:
     """(line number, `parse` of the row). Every ValueError is reported, all of them together."""
@@ -51,7 +49,7 @@ def _unreadable(path: Path, problems: list[str]) -> InputError:
     return InputError(f"{path} cannot be read:{listing(problems)}")
 
 
-def parse_lines(
+def parse_lines[T](
     path: Path, parse: Callable[[list[str]], T], lines: list[str] | None = None
 ) -> Iterator[tuple[int, T]]:
     """`parse_rows` for a file of one record a line, under any titles. `lines` are its own."""

@@ -16,6 +16,7 @@ from pathlib import Path
 from snakemake import cli
 
 from trace_audio.errors import InputError, one_message
+from trace_audio.files import exists
 from trace_audio.pipeline.planning.launch import CONFIG_FILES
 from trace_audio.pipeline.terminal import messages
 
@@ -39,7 +40,7 @@ def _hide_config_files(args: Namespace) -> None:
             raise InputError(f"--config takes KEY=VALUE, not {entry}. {ORDER}")
     files = [Path(name) for name in args.configfile or ()]
     for index, file in enumerate(files):
-        if not file.exists():
+        if not exists(file):
             raise InputError(f"there is no config file {file}. {ORDER * bool(index)}".strip())
     if files:
         # In letters that Snakemake takes for no number, and that a cluster's shell leaves alone.

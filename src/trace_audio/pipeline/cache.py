@@ -17,7 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from trace_audio.files import atomic, digest, write_text
+from trace_audio.files import atomic, digest, exists, write_text
 from trace_audio.results import Results
 from trace_audio.store import Store, is_whole
 
@@ -171,7 +171,6 @@ def _lock(store: Path, *, wait: bool) -> FileLock:
 def _has(claim: Path) -> bool:
     """One that may not be looked at may be there."""
     try:
-        claim.stat()
-    except OSError as error:
-        return error.errno not in (errno.ENOENT, errno.ENOTDIR)
-    return True
+        return exists(claim)
+    except OSError:
+        return True

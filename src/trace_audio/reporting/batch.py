@@ -24,8 +24,6 @@ from trace_audio.scoring.result import Failure, Outcome, Result
 from trace_audio.scoring.scorer import Scorer, check_range
 from trace_audio.scoring.standing import KnownGenuine
 
-_is_folder = os.path.isdir  # Path.is_dir raises where it may not look
-
 
 @dataclass(frozen=True)
 class Extras:
@@ -95,7 +93,7 @@ def score_paths(
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
-    return [file for path in paths for file in (_is_folder(path) and find_audio(path)) or [path]]
+    return [file for path in paths for file in (path.is_dir() and find_audio(path)) or [path]]
 
 
 def _known_genuine(scorer: Scorer, files: Sequence[Path]) -> tuple[KnownGenuine, bool]:
@@ -155,10 +153,10 @@ def _score_each(
         bar.update(done - bar.n)
 
     style = "{desc}: {percentage:3.0f}% {bar} {remaining} left"
-    recordings = [file for file in files if not _is_folder(file)]
+    recordings = [file for file in files if not file.is_dir()]
     outcomes = scorer.score_many(recordings, start=start, end=end, progress=progress)
     for file in files:
-        if _is_folder(file):
+        if file.is_dir():
             cause = "holds no audio files" if os.access(file, os.R_OK) else "may not be read"
             yield Failure(str(file), f"the folder {cause}")
             continue

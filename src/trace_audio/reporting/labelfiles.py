@@ -10,7 +10,7 @@ from pathlib import Path
 import xxhash
 
 from trace_audio.errors import InputError, listing
-from trace_audio.files import write_text
+from trace_audio.files import exists, write_text
 from trace_audio.files.escaping import printable
 
 SUFFIXES = {"audacity": ".txt", "textgrid": ".TextGrid"}  # formats that name no recording
@@ -40,7 +40,7 @@ def destinations(recordings: Sequence[Path], form: str, folder: Path) -> list[Pa
 
 def check_replaceable(paths: Sequence[Path], folder: Path) -> None:
     """Raise InputError unless each file that is there is as trace-audio wrote it."""
-    lines = (folder / LIST).read_bytes().splitlines() if (folder / LIST).exists() else []
+    lines = (folder / LIST).read_bytes().splitlines() if exists(folder / LIST) else []
     entries, names = set(lines), {line.partition(b" ")[0] for line in lines}
 
     def is_ours(path: Path) -> bool:
@@ -49,7 +49,7 @@ def check_replaceable(paths: Sequence[Path], folder: Path) -> None:
             return _entry(path, content) in entries
         return bool(_UNLISTED.fullmatch(content))
 
-    if foreign := [printable(str(p)) for p in paths if p.exists() and not is_ours(p)]:
+    if foreign := [printable(str(p)) for p in paths if exists(p) and not is_ours(p)]:
         raise InputError(
             f"these files are not trace-audio's, or have been edited since:{listing(foreign)}\n"
             "Move them, or give another --output-dir."

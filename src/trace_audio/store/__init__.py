@@ -15,6 +15,7 @@ from zarr.storage import LocalStore
 from trace_audio.audio.clips import Clip
 from trace_audio.encoders import Encoded
 from trace_audio.errors import InputError
+from trace_audio.files import exists
 from trace_audio.store.chunks import ChunkWriter, has_every_chunk
 from trace_audio.windows import LAGS, segments
 
@@ -75,7 +76,7 @@ def write(
 def is_whole(path: Path) -> bool:
     """Whether a store that is named by its key is there, with every chunk."""
     try:
-        return path.exists() and bool(Store(path, key=path.stem))
+        return exists(path) and bool(Store(path, key=path.stem))
     except DamagedStoreError:
         return False
 

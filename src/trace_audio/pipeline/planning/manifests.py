@@ -18,7 +18,7 @@ from trace_audio.corpora.base import AbsentError, Corpus, Entry, is_labelled
 from trace_audio.corpora.columns import PREFIX
 from trace_audio.corpora.folder import Folder, Splice
 from trace_audio.errors import InputError
-from trace_audio.files import atomic
+from trace_audio.files import atomic, exists
 from trace_audio.pipeline.planning import derive, shards
 from trace_audio.pipeline.planning.scan import scan
 from trace_audio.windows import RATE
@@ -50,7 +50,7 @@ def read_all(
     for name, corpus in corpora.items():
         try:
             entries = corpus.read()
-            if corpus.optional and entries and not any(Path(e.path).exists() for e in entries):
+            if corpus.optional and entries and not any(exists(e.path) for e in entries):
                 raise AbsentError(f"none of its audio is there, such as {entries[0].path}")
             tables[name] = _table(entries)
         except InputError as error:
