@@ -146,7 +146,8 @@ def _checked(rate: int) -> int:
 
 
 def pick(block: np.ndarray, channels: Iterable[int]) -> np.ndarray:
-    return block.take([c if c < block.shape[1] else 0 for c in channels], axis=1)
+    columns = [c if c < block.shape[1] else 0 for c in channels]
+    return block if columns == [*range(block.shape[1])] else block.take(columns, axis=1)
 
 
 def resample(blocks: Iterable[np.ndarray], old: int, new: int, width: int) -> Iterator[np.ndarray]:
