@@ -1,6 +1,6 @@
 """Install the checkout at its pinned versions: python tools/install.py auto|cpu|cuda [dev]
 
-On Linux, PyTorch's default build brings 4 GB of CUDA libraries. `auto` takes the CPU build instead
+On Linux, PyTorch's default build brings 5 GB of CUDA libraries. `auto` takes the CPU build instead
 if there is no NVIDIA GPU and that build can be had, and keeps a build that is already installed.
 """
 

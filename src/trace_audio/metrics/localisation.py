@@ -55,7 +55,9 @@ def frame_metrics(clips: Sequence[Located]) -> dict[str, float]:
     """
     frames = [whole_frames(clip.frames, clip.seconds) for clip in clips]
     scores, lengths = np.concatenate(frames), np.array([len(values) for values in frames])
-    fake = np.concatenate([frame_labels(c.fake, n) for c, n in zip(clips, lengths, strict=True)])
+    fake = np.concatenate(
+        [frame_labels(c.fake, n) for c, n in zip(clips, lengths.tolist(), strict=True)]
+    )
     segments = _grid(lengths.cumsum() - lengths, -(-lengths // COARSE), COARSE)
     coarse = np.maximum.reduceat(scores, segments), np.maximum.reduceat(fake, segments)
     bounds = _bounds(clips)
