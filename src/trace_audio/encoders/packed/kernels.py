@@ -188,7 +188,8 @@ def _measure_chords(
     at, left = x + tl.load(rows + frame) * WIDTH + column, tl.load(following + frame)
     unit, norm = _unit(at, column < WIDTH, tiny)
     for i in tl.static_range(len(LAGS)):
-        later, _ = _unit(at + LAGS[i] * WIDTH, (column < WIDTH) & (left >= LAGS[i]), tiny)
+        read = tl.where(left >= LAGS[i], WIDTH, 0)  # Triton 3.9 cannot interpret a scalar in a mask
+        later, _ = _unit(at + LAGS[i] * WIDTH, column < read, tiny)
         chord = tl.sqrt(tl.sum((later - unit) * (later - unit)))
         tl.store(chords + i * frames + frame, tl.where(left >= LAGS[i], chord, 0.0))
     if units is not None:
