@@ -11,9 +11,9 @@ material: >-
 rates:  # `flagged` is in percent, and `row` is the first cell of its row in docs/accuracy.md
   - {row: All, files: 207, flagged: 0.5, interval: [0, 3], genuine: true,
      material: "Genuine calls, broadcasts and readings, in five languages"}
-  - {row: All edits, files: 261, flagged: 89, interval: [85, 93],
+  - {row: All edits, files: 261, flagged: 89, interval: [84, 92],
      material: "Edits by eleven research speech editors"}
-  - {row: Pasted into the real waveform, files: 33, flagged: 73, interval: [54, 87],
+  - {row: Pasted into the real waveform, files: 33, flagged: 70, interval: [51, 84],
      material: "Those of them that were pasted into the real recording"}
   - {row: "All edits, after MP3 at 64 kbit/s", files: 261, flagged: 86, interval: [81, 90],
      material: "All those edits, saved as MP3"}
