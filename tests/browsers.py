@@ -39,6 +39,7 @@ def start(name):
             environment = os.environ | {"DISPLAY": stack.enter_context(_display(program))}
             service = webdriver.WebKitGTKService(driver, env=environment)
             browser = webdriver.WebKitGTK(webdriver.WebKitGTKOptions(), service)
+        browser.command_executor.client_config.timeout = 120  # WebKit's would wait for ever
         stack.callback(browser.quit)
         yield browser
 

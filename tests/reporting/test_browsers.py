@@ -19,9 +19,10 @@ AUDIO = "document.querySelector('audio')"
 # Counts the samples that come out, so the answer does not depend on how busy the machine is.
 RECORD = f"""(() => {{
   const context = new AudioContext(), tap = context.createScriptProcessor(4096, 1, 1);
-  window.heard = {{ lead: 0, loud: false }};
+  window.heard = {{ lead: 0, quiet: 0, loud: false }};
   tap.onaudioprocess = (event) => event.inputBuffer.getChannelData(0).forEach((sample) => {{
     heard.loud ||= Math.abs(sample) > 0.3;
+    heard.quiet = sample ? 0 : heard.quiet + 1 / context.sampleRate;
     if (sample && !heard.loud) heard.lead += 1 / context.sampleRate;
   }});
   context.createMediaElementSource({AUDIO}).connect(tap).connect(context.destination);
@@ -67,6 +68,11 @@ def status(tab):
 
 def test_a_span_is_heard_a_second_after_its_click_and_then_stops(tab):
     tab.value(RECORD)
+    # WebKitGTK can deadlock if a seek comes while it connects the tap, so sound flows first.
+    for condition in "heard.lead > 0", f"{AUDIO}.paused && heard.quiet > 0.5":
+        tab.find("[data-do=play]").click()
+        tab.until(condition)
+    tab.value("heard.lead = 0")
     tab.find(".span").click()
     tab.until(f"heard.loud && {AUDIO}.paused")
     assert tab.value("heard.lead") == pytest.approx(1, abs=0.15)
