@@ -22,6 +22,7 @@ dependencies:
   - scipy >=1.16.1
   - soxr-python >=0.5
   - tenacity >=9.1.4
+  - threadpoolctl >=3.5
   - tqdm >=4.66
   - urllib3 >=2.0.2
   - zarr >=3.1,<4

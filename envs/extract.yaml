@@ -19,6 +19,7 @@ dependencies:
   - safetensors >=0.8
   - scipy >=1.16.1
   - soxr-python >=0.5
+  - threadpoolctl >=3.5
   - tqdm >=4.66
   - transformers >=5.17,<6
   - zarr >=3.1,<4
