@@ -41,7 +41,7 @@ def read_protocol(path: Path, audio: Path, suffix: str, *layouts: str) -> Iterat
 
 def _first_file(*candidates: Path, advice: str) -> Path:
     for path in candidates:
-        if exists(path):
+        if exists(path) and path.is_file():
             return path
     raise AbsentError(f"there is no file {candidates[0]}: {advice}")
 
